@@ -1,0 +1,1 @@
+"""Polynomials, series and inequalities, with no word of dice."""

@@ -1,0 +1,163 @@
+"""Linear forms, and a sound test that linear inequalities have no solution."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from functools import lru_cache
+from math import floor, gcd, lcm
+from typing import NamedTuple
+
+from sympy import Add, Expr, Rational, Symbol, default_sort_key
+
+from symdice._algebra.rationals import fraction
+
+_MOST_ROWS = 400
+
+
+class Linear:
+    """A constant plus rational multiples of symbols."""
+
+    __slots__ = ("constant", "slopes")
+
+    def __init__(self, constant: Fraction | int = 0, slopes: Mapping[Symbol, Fraction] | None = None) -> None:
+        self.constant = Fraction(constant)
+        self.slopes = {symbol: c for symbol, c in (slopes or {}).items() if c}
+
+    def __add__(self, other: "Linear | Fraction | int") -> "Linear":
+        if not isinstance(other, Linear):
+            return Linear(self.constant + other, self.slopes)
+        slopes = dict(self.slopes)
+        for symbol, c in other.slopes.items():
+            slopes[symbol] = slopes.get(symbol, 0) + c
+        return Linear(self.constant + other.constant, slopes)
+
+    def __mul__(self, c: Fraction | int) -> "Linear":
+        return Linear(self.constant * c, {symbol: s * c for symbol, s in self.slopes.items()})
+
+    def __neg__(self) -> "Linear":
+        return self * -1
+
+    def __sub__(self, other: "Linear | Fraction | int") -> "Linear":
+        return self + -other
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Linear) and (self.constant, self.slopes) == (other.constant, other.slopes)
+
+    def __hash__(self) -> int:
+        return hash((self.constant, self.varying))
+
+    def __bool__(self) -> bool:
+        return bool(self.constant or self.slopes)
+
+    @property
+    def varying(self) -> frozenset[tuple[Symbol, Fraction]]:
+        """All but the constant, as a key."""
+        return frozenset(self.slopes.items())
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        return sorted(self.slopes, key=default_sort_key)
+
+    @property
+    def integral(self) -> bool:
+        """Whether every value of the form is an integer."""
+        whole = all(s.is_integer and c.denominator == 1 for s, c in self.slopes.items())
+        return whole and self.constant.denominator == 1
+
+    def slope(self, symbol: Symbol) -> Fraction:
+        return self.slopes.get(symbol, Fraction(0))
+
+    def root(self, symbol: Symbol) -> "Linear":
+        """What `symbol` equals where the form is 0."""
+        return self * (-1 / self.slopes[symbol]) + Linear(0, {symbol: Fraction(1)})
+
+    def expr(self) -> Expr:
+        return Add(Rational(self.constant), *(Rational(c) * s for s, c in self.slopes.items()))
+
+
+@lru_cache(maxsize=8192)
+def linear(expr: Expr) -> Linear | None:
+    """The linear form that `expr` is, if it is one."""
+    if expr.is_Rational:
+        return Linear(fraction(expr))
+    if expr.is_Symbol:
+        return Linear(0, {expr: Fraction(1)})
+    if expr.is_Add:
+        total = Linear()
+        for part in map(linear, expr.args):
+            if part is None:
+                return None
+            total += part
+        return total
+    if expr.is_Mul and len(expr.args) == 2 and expr.args[0].is_Rational:
+        inner = linear(expr.args[1])
+        return None if inner is None else inner * fraction(expr.args[0])
+    return None
+
+
+class Row(NamedTuple):
+    """form > 0 if strict, else form >= 0."""
+
+    form: Linear
+    strict: bool = False
+
+    def negated(self) -> "Row":
+        return Row(-self.form, not self.strict).tight()
+
+    def tight(self) -> "Row":
+        """Scaled to coprime slopes and, over the integers, rounded inwards."""
+        slopes = self.form.slopes.values()
+        if not slopes:
+            return self
+        unit = Fraction(lcm(*(c.denominator for c in slopes)), gcd(*(c.numerator for c in slopes)))
+        form = self.form * unit
+        if not all(symbol.is_integer for symbol in form.slopes):
+            return Row(form, self.strict)
+        edge = floor(form.constant) - (self.strict and form.constant.denominator == 1)
+        return Row(Linear(edge, form.slopes))
+
+    @property
+    def false(self) -> bool:
+        constant = self.form.constant
+        return not self.form.slopes and (constant <= 0 if self.strict else constant < 0)
+
+
+def _strongest(rows: Iterable[Row]) -> list[Row]:
+    best: dict[object, Row] = {}
+    for row in rows:
+        old = best.setdefault(row.form.varying, row)
+        if (row.form.constant, not row.strict) < (old.form.constant, not old.strict):
+            best[row.form.varying] = row
+    return list(best.values())
+
+
+def _without(rows: list[Row], symbol: Symbol) -> Iterator[Row]:
+    yield from (row for row in rows if symbol not in row.form.slopes)
+    for low in (row for row in rows if row.form.slope(symbol) > 0):
+        for high in (row for row in rows if row.form.slope(symbol) < 0):
+            form = low.form * -high.form.slope(symbol) + high.form * low.form.slope(symbol)
+            yield Row(form, low.strict or high.strict).tight()
+
+
+def project(rows: Iterable[Row], keep: Symbol | None = None) -> list[Row]:
+    """Consequences of tight rows that name no symbol but `keep` (Fourier-Motzkin elimination).
+
+    Rows are dropped if they grow too many, which loses consequences and never invents one.
+    """
+    current = _strongest(rows)
+    while symbols := {s for row in current for s in row.form.slopes} - {keep}:
+        if any(row.false for row in current):
+            return [row for row in current if row.false]
+
+        def growth(symbol: Symbol) -> tuple[bool, int, str]:
+            slopes = [row.form.slope(symbol) for row in current]  # noqa: B023
+            pairs = sum(c > 0 for c in slopes) * sum(c < 0 for c in slopes)
+            return any(abs(c) > 1 for c in slopes), pairs, symbol.name
+
+        current = _strongest(_without(current, min(symbols, key=growth)))[:_MOST_ROWS]
+    return current
+
+
+@lru_cache(maxsize=8192)
+def infeasible(rows: frozenset[Row]) -> bool:
+    """True only if no point meets all the rows."""
+    return any(row.false for row in project(rows))

@@ -1,0 +1,228 @@
+"""The set of values that a claim is about, and what can be shown to hold on all of it.
+
+Every answer errs on one side: True means proved, False means not shown.
+"""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import cached_property, lru_cache
+
+from sympy import And, Basic, Dummy, Eq, Expr, Ne, Poly, Rational, S, Symbol, factor_list, fraction, together
+from sympy.core.relational import Relational
+
+from symdice._algebra.linear import Linear, Row, infeasible, linear, project
+from symdice.symbols import Probability
+
+_MOST_GAPS = 5
+
+
+class Indeterminate(Symbol):
+    """The variable of a polynomial or power series. It takes no values."""
+
+    __slots__ = ()
+
+
+def ranges(symbol: Symbol) -> list[Row]:
+    """What a symbol's own assumptions say about its size."""
+    x, out = Linear(0, {symbol: Fraction(1)}), []
+    if symbol.is_nonnegative:
+        out.append(Row(x, bool(symbol.is_positive)).tight())
+    if symbol.is_nonpositive:
+        out.append(Row(-x, bool(symbol.is_negative)).tight())
+    return [*out, Row(-x + 1, True)] if isinstance(symbol, Probability) else out
+
+
+def is_polynomial(expr: Basic) -> bool:
+    """Whether `expr` is a polynomial with rational coefficients."""
+    if expr.is_Pow:
+        return bool(expr.exp.is_Integer and expr.exp >= 0 and is_polynomial(expr.base))
+    if expr.is_Add or expr.is_Mul:
+        return all(map(is_polynomial, expr.args))
+    return bool(expr.is_Rational or expr.is_Symbol)
+
+
+@lru_cache(maxsize=4096)
+def factored(expr: Expr) -> tuple[Rational, tuple[tuple[Expr, int], ...]]:
+    """A polynomial as a constant times powers of irreducible ones, in a canonical form."""
+    if expr.is_Rational:
+        return expr, ()
+    constant, factors = S.One, []
+    for base, e in (part.as_base_exp() for part in (expr.args if expr.is_Mul else [expr])):
+        if (base := base.expand()).is_Rational:
+            constant *= base**e
+            continue
+        c, found = factor_list(base, *sorted(base.free_symbols, key=str))
+        constant *= c**e
+        factors += [(f, int(m * e)) for f, m in found]
+    return constant, tuple(factors)
+
+
+class Region:
+    """Linear inequalities (`rows`) and other conditions (`facts`) that all hold."""
+
+    def __init__(self, rows: Iterable[Row] = (), facts: Iterable[Basic] = ()) -> None:
+        self.rows = frozenset(row for row in rows if row.form.slopes or row.false)
+        self.facts = frozenset(facts)
+
+    @classmethod
+    def of(cls, symbols: Iterable[Symbol], conditions: Iterable[Basic] = ()) -> "Region":
+        conditions = list(conditions)
+        named = {*symbols, *(s for c in conditions for s in c.free_symbols)}
+        facts = [Ne(s, 0, evaluate=False) for s in named if s.is_zero is False and not ranges(s)]
+        return cls((row for s in named for row in ranges(s)), facts).where(*conditions)
+
+    def where(self, *conditions: "Basic | Row") -> "Region":
+        rows, facts = set(self.rows), set(self.facts)
+        for condition in conditions:
+            for part in _read(condition):
+                (rows if isinstance(part, Row) else facts).add(part)
+        return Region(rows, facts)
+
+    def between(self, low: Linear, middle: Linear, high: Linear | None) -> "Region":
+        return self.where(Row(middle - low), *([] if high is None else [Row(high - middle)]))
+
+    @property
+    def symbols(self) -> set[Symbol]:
+        named = {s for row in self.rows for s in row.form.slopes}
+        return named.union(*(fact.free_symbols for fact in self.facts))
+
+    @cached_property
+    def empty(self) -> bool:
+        if infeasible(self.rows):
+            return True
+        unequal = sorted((fact for fact in self.facts if isinstance(fact, Ne)), key=str)
+        gaps = [gap for fact in unequal if (gap := linear(fact.lhs - fact.rhs)) is not None]
+        return _gaps_fill(self.rows, gaps[:_MOST_GAPS])
+
+    def holds(self, form: Linear, strict: bool = False) -> bool:
+        """Whether form >= 0, or form > 0, throughout."""
+        row = Row(form, strict)
+        return (not form.slopes and not row.false) or self.where(row.negated()).empty
+
+    def implies(self, *conditions: "Basic | Row") -> bool:
+        return all(self._implies(part) for c in conditions for part in _read(c))
+
+    def _implies(self, part: "Basic | Row") -> bool:
+        if isinstance(part, Row):
+            return self.holds(*part)
+        if part in self.facts:
+            return True
+        return (isinstance(part, Ne) and self.nonzero(part.lhs - part.rhs)) or self.empty
+
+    def subs(self, values: dict[Symbol, Expr]) -> "Region":
+        """The region of the points that `values` maps into this one."""
+        conditions: list[Basic | Row] = [fact.xreplace(values) for fact in self.facts]
+        for form, strict in self.rows:
+            moved = linear(form.expr().xreplace(values))
+            assert moved is not None
+            conditions.append(Row(moved, strict))
+        return Region().where(*conditions)
+
+    def bounds(self, symbol: Symbol) -> tuple[Row | None, Row | None]:
+        """The rows that bound one symbol below and above."""
+        rows = project(self.rows, symbol)
+        low = next((row for row in rows if row.form.slope(symbol) > 0), None)
+        return low, next((row for row in rows if row.form.slope(symbol) < 0), None)
+
+    def pinned(self) -> tuple[Symbol, Expr] | None:
+        """A symbol whose value the others fix, and that value."""
+        for form, strict in sorted(self.rows, key=lambda row: str(row.form.expr())):
+            if not strict and self.holds(-form):
+                for symbol in reversed(form.symbols):
+                    if form.root(symbol).integral or not symbol.is_integer:
+                        return symbol, form.root(symbol).expr()
+        return None
+
+    def nonzero(self, expr: Expr) -> bool:
+        """Whether a polynomial has no zero here."""
+        if not is_polynomial(expr):
+            return False
+        constant, factors = factored(expr)
+        return (constant != 0 and all(self._no_zero(f) for f, _ in factors)) or self.empty
+
+    def _no_zero(self, f: Expr) -> bool:
+        if formal := sorted(f.atoms(Indeterminate), key=str):
+            return any(map(self.nonzero, Poly(f, *formal).coeffs()))
+        if (form := linear(f)) is not None and self.where(Row(form), Row(-form)).empty:
+            return True
+        if len(f.free_symbols) == 1 and form is None and next(iter(f.free_symbols)).is_integer:
+            return True  # irreducible and not linear, so without a rational root
+        for fact in self.facts:
+            if isinstance(fact, Relational) and fact.rel_op in ("!=", "<", ">"):
+                top = fraction(together(fact.lhs - fact.rhs))[0]
+                if is_polynomial(top) and f in dict(factored(top)[1]):
+                    return True
+        return form is None and self._sign(f) != 0
+
+    def positive(self, expr: Expr, strict: bool = True) -> bool:
+        """Whether a rational function, taken to be defined, is above 0 (or at least 0) here."""
+        top, bottom = fraction(together(expr))
+        if not (is_polynomial(top) and is_polynomial(bottom)):
+            return False
+        (a, above), (b, below) = factored(top), factored(bottom)
+        if a == 0:
+            return not strict
+        sign = 1 if a * b > 0 else -1
+        for f, e in (*above, *below):
+            sign *= self._sign(f, strict) ** e
+        return sign > 0
+
+    def _sign(self, f: Expr, strict: bool = True) -> int:
+        """The sign of an irreducible polynomial if it keeps one, else 0."""
+        if (form := linear(f)) is not None:
+            return 1 if self.holds(form, strict) else -1 if self.holds(-form, strict) else 0
+        if (boxed := self._boxed(f)) is None:
+            return 0
+        poly, closed = boxed
+        if all(c > 0 for c in poly.coeffs()) or all(c < 0 for c in poly.coeffs()):
+            reaches_zero = all(any(m[i] for i in closed) for m in poly.monoms())
+            return 0 if strict and reaches_zero else 1 if poly.LC() > 0 else -1
+        if len(poly.gens) == 1 and not poly.count_roots(0, None):
+            return 1 if poly.LC() > 0 else -1
+        return 0
+
+    def _boxed(self, f: Expr) -> tuple[Poly, list[int]] | None:
+        """f with each range mapped onto t >= 0, and which t may be 0."""
+        names, closed = [], []
+        for symbol in sorted(f.free_symbols, key=str):
+            (low, high), t = self.bounds(symbol), Dummy()
+            if low and high and high.strict:
+                ends = (low.form.root(symbol).expr(), high.form.root(symbol).expr())
+                degree = Poly(f, symbol).degree()
+                f = ((1 + t) ** degree * f.subs(symbol, (ends[0] + ends[1] * t) / (1 + t))).cancel()
+            elif edge := low or high:
+                f = f.subs(symbol, edge.form.root(symbol).expr() + (t if low else -t))
+            else:
+                return None
+            closed += [] if (low or high or Row(Linear())).strict else [len(names)]
+            names.append(t)
+        return Poly(f, *names), closed
+
+
+def _gaps_fill(rows: frozenset[Row], gaps: list[Linear]) -> bool:
+    """Whether no point of the rows keeps all of the forms away from 0."""
+    if not gaps:
+        return False
+    sides = (rows | {Row(side, True).tight()} for side in (gaps[0], -gaps[0]))
+    return all(infeasible(side) or _gaps_fill(side, gaps[1:]) for side in sides)
+
+
+def _read(condition: "Basic | Row") -> Iterator["Basic | Row"]:
+    """A condition as rows where it is linear, and as it stands elsewhere."""
+    if isinstance(condition, Row):
+        yield condition.tight()
+    elif isinstance(condition, And):
+        for part in condition.args:
+            yield from _read(part)
+    elif condition is S.false:
+        yield Row(Linear(-1))
+    elif isinstance(condition, Relational) and not isinstance(condition, Ne):
+        form = linear(condition.lhs - condition.rhs)
+        if form is None:
+            yield condition
+        elif isinstance(condition, Eq):
+            yield from (Row(form).tight(), Row(-form).tight())
+        else:
+            yield Row(form if ">" in condition.rel_op else -form, "=" not in condition.rel_op).tight()
+    elif condition is not S.true:
+        yield condition

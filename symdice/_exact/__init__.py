@@ -1,0 +1,1 @@
+"""A concrete rule read as exact numbers."""

@@ -1,0 +1,1 @@
+"""A rule read as formulas in its symbols."""

@@ -1,0 +1,159 @@
+"""The probabilities of a concrete unbounded roll: polynomial times geometric, by residue class."""
+
+from collections import defaultdict
+from fractions import Fraction
+from math import lcm
+
+from sympy import Add, Dummy, Eq, Expr, Mod, Or, Piecewise, Poly, S, factor_terms, floor
+
+from symdice._algebra import polys, tails
+from symdice._algebra.rationals import fraction, rational
+from symdice._algebra.series import expand, product
+from symdice._algebra.split import split
+from symdice._exact.law import Law
+from symdice._limits import afford
+from symdice.errors import UnsupportedError
+
+_Z = Dummy("z")
+_LONGEST_TO_FACTOR = 120
+_MOST_PIECES = 400
+Mode = tuple[Fraction, list[Fraction]]
+"""A ratio r and a polynomial c: the sequence c(q) * r**q."""
+
+
+def _ratios(tail: polys.Factors) -> tuple[int, dict[Fraction, int]]:
+    """A period M, and the rational numbers r**M with their multiplicities."""
+    pieces = []
+    for f, e in tail.items():
+        step = polys.stride(f)
+        if len(f[::step]) > _LONGEST_TO_FACTOR:
+            raise _unsplit()
+        for g, own in Poly(f[::-step], _Z).factor_list()[1]:
+            pieces.append((*_binomial_multiple(g, step), e * own))
+    period = lcm(*(m for m, _, _ in pieces))
+    afford("a formula by residue class", period * len(pieces) * 5_000_000)
+    found: dict[Fraction, int] = defaultdict(int)
+    for m, ratio, e in pieces:
+        found[ratio ** (period // m)] += e
+    return period, found
+
+
+def _binomial_multiple(g: Poly, step: int) -> tuple[int, Fraction]:
+    """The least m and the r for which g(z**step) divides 1 - r*z**m."""
+    power, g = Poly(1, _Z, domain="QQ"), g.to_field()
+    for m in range(1, 6 * g.degree() + 1):
+        if (power := (power * Poly(_Z, _Z)).rem(g)).is_ground:
+            return m * step, 1 / fraction(power.LC())
+    raise _unsplit()
+
+
+def _unsplit() -> UnsupportedError:
+    return UnsupportedError(
+        "the denominator of this roll's generating function does not split into geometric terms "
+        "with rational ratios, so there is no such formula in k; use its .recurrence()"
+    )
+
+
+def _modes(law: Law, cumulative: bool) -> tuple[int, list[list[Mode]]]:
+    """For each residue r, the modes in q of P(X = M*q + r), or of P(X >= M*q + r), above `last`."""
+    period, ratios = _ratios(law.up)
+    factors = {(r.denominator, -r.numerator): e for r, e in ratios.items()}
+    size, first = sum(ratios.values()), law.last // period + 1
+    afford("a formula by residue class", period * size**2 * 5_000)
+    span = (first * period, (first + size) * period - 1)
+    row, unit = law.cumulative(span[0] - 1, span[1] - 1) if cumulative else law.terms(*span)
+    row = [unit - c for c in row] if cumulative else row
+    out: list[list[Mode]] = []
+    for residue in range(period):
+        top = polys.multiply(row[residue::period], product(factors), size)
+        out.append([])
+        for f, e in factors.items() if any(top) else ():
+            others = {g: h for g, h in factors.items() if g != f}
+            own, below = split(top, {f: e}, others)[0] if others else (top, 1)
+            terms, scale = expand({f: -e}, e)
+            values = polys.multiply(own, terms, e)
+            values = [c * f[0] ** i * (-f[1]) ** (e - i) for i, c in enumerate(values)]
+            coefficients, denominator = polys.from_differences(values, first)
+            ratio = Fraction(-f[1], f[0])
+            share = ratio**-first / (denominator * scale * below * unit * (-f[1]) ** e)
+            if any(coefficients):
+                out[-1].append((ratio, [c * share for c in coefficients]))
+    return period, out
+
+
+def _written(modes: list[Mode], q: Expr) -> Expr:
+    def polynomial(coefficients: list[Fraction]) -> Expr:
+        expr = Add(*(rational(c) * q**i for i, c in enumerate(coefficients)))
+        return factor_terms(expr) if len(coefficients) < 12 else expr
+
+    def geometric(ratio: Fraction) -> Expr:
+        return S(ratio.denominator) ** -q if ratio.numerator == 1 else rational(ratio) ** q
+
+    return Add(*(polynomial(coefficients) * geometric(ratio) for ratio, coefficients in modes))
+
+
+def _by_residue(period: int, modes: list[list[Mode]], k: Expr) -> Expr:
+    classes: dict[Expr, list[int]] = defaultdict(list)
+    for residue, own in enumerate(modes):
+        classes[_written(own, floor(k / period))].append(residue)
+    *rare, (usual, _) = sorted(classes.items(), key=lambda item: len(item[1]))
+    pieces = [(expr, Or(*(Eq(Mod(k, period), r) for r in found))) for expr, found in rare]
+    return Piecewise(*pieces, (usual, True))
+
+
+def _at(period: int, modes: list[list[Mode]], k: int) -> Fraction:
+    q, total = k // period, Fraction(0)
+    for ratio, coefficients in modes[k % period]:
+        total += ratio**q * sum(c * q**i for i, c in enumerate(coefficients))
+    return total
+
+
+def piecewise(law: Law, k: Expr, cumulative: bool = False) -> Expr:
+    """P(X = k), or P(X >= k), for every integer k."""
+    exact = law.at_least if cumulative else law.pmf
+    high, low = law.last + 1, min(law.first - 1, law.last)
+    upper, lower = S.Zero, S(int(cumulative))
+    if law.up:
+        period, modes = _modes(law, cumulative)
+        upper = _by_residue(period, modes, k)
+        while high - 1 > (low - 1 if law.down else law.shift - 2) and _at(period, modes, high - 1) == exact(high - 1):
+            high -= 1
+    if law.down:
+        lower = _by_residue(*_modes(law.mirror, cumulative), int(cumulative) - k)
+        lower = 1 - lower if cumulative else lower
+    elif not cumulative or law.up:
+        low = law.shift - 1
+    low = min(low + (cumulative and not law.down), high - 1)
+    if high - low > _MOST_PIECES:
+        raise UnsupportedError(
+            f"a formula in k for this roll would list {high - low} separate cases; "
+            "use .pmfs(low, high) or its .recurrence()"
+        )
+    pieces = [(lower, k <= low)]
+    for outcome in range(low + 1, high):
+        chance = rational(exact(outcome))
+        if pieces[-1][0] == chance:
+            pieces.pop()
+        pieces.append((chance, k <= outcome))
+    rest = upper.args if isinstance(upper, Piecewise) else [(upper, True)]
+    return Piecewise(*pieces, *rest)
+
+
+def leading(law: Law, k: Expr) -> Expr:
+    """A formula whose ratio to P(X = k) tends to 1 as k grows, wherever that is not 0."""
+    if not law.up:
+        return S.Zero
+    period, modes = _modes(law, cumulative=False)
+    if any(ratio < 0 for own in modes for ratio, _ in own):
+        period, modes = _modes(Law(law.shift, *_doubled(law, period), law.down), cumulative=False)
+    for own in filter(None, modes):
+        ratio, coefficients = max(own)
+        degree = max(i for i, c in enumerate(coefficients) if c)
+        own[:] = [(ratio, [Fraction(0)] * degree + [coefficients[degree]])]
+    return _by_residue(period, modes, k)
+
+
+def _doubled(law: Law, period: int) -> tuple[polys.Factors, polys.Factors]:
+    """The same law with a factor above and below that makes the period even."""
+    extra = {polys.spread((2, -1), 2 * period): 1}
+    return tails.merged([law.top, extra]), tails.merged([law.up, extra])

@@ -1,0 +1,62 @@
+"""Linear recurrences for a roll's probabilities, read off its generating function."""
+
+from sympy import Add, Dummy, Eq, Expr, Function, Mul, Piecewise, Poly, S, Symbol, cancel, factor, fraction, together
+
+from symdice._formulas.forms import Form, value
+from symdice._limits import afford
+from symdice.errors import UnsupportedError
+
+P = Function("P")
+"""P(n, k) is the chance of k with n dice; P(k) is the chance of k."""
+_Z = Dummy("z")
+
+
+def pool_steps(die: Form) -> dict[tuple[int, int], Expr]:
+    """For G = A/B, B*G**n = A*G**(n - 1): the weight of P(n - a, k - b) in P(n, k), by (a, b)."""
+    if die.down or not die.fixed:
+        raise UnsupportedError(
+            "a recurrence in the pool size needs one kind of die with numbers for faces, "
+            'that is bounded below; try .recurrence("outcome") or .subs(...)'
+        )
+    top, bottom = die.ratio(_Z)
+    ((lowest,), head), *rest = reversed(bottom.terms())
+    steps = {(1, i - lowest): factor(c / head) for (i,), c in reversed(top.terms())}
+    return steps | {(0, i - lowest): factor(-c / head) for (i,), c in rest}
+
+
+def in_pool_size(die: Form, n: Symbol, k: Symbol) -> tuple[Eq, tuple[Eq, ...]]:
+    right = Add(*(c * P(n - a, k - b) for (a, b), c in pool_steps(die).items()))
+    empty = Eq(P(0, k), Piecewise((1, Eq(k, 0)), (0, True)))
+    return Eq(P(n, k), right), (empty, Eq(P(n, die.shift * n), lowest_chance(die.power(n))))
+
+
+def lowest_chance(form: Form) -> Expr:
+    parts = [(f, e) for f, e in form.top.items()] + [(f, -e) for f, e in form.up.items()]
+    shares: dict[Expr, Expr] = {}
+    for f, e in parts:
+        key, sign = (-e, -1) if e.could_extract_minus_sign() else (e, 1)
+        shares[key] = shares.get(key, S.One) * (f[0][1] / value(f, S.One)) ** sign
+    return Mul(*(factor(c) ** e for e, c in shares.items()))
+
+
+def outcome_steps(form: Form, k: Expr) -> dict[int, Expr]:
+    """The c[i] with sum c[i]*P(k - i) = 0 for every k, from the logarithmic derivative of G."""
+    if form.runs:
+        raise UnsupportedError("a recurrence needs a number of sides; give one with .subs(...)")
+    parts = [(form.top, _Z, 1), (form.up, _Z, -1), (form.down, 1 / _Z, -1)]
+    bases = [(value(f, x), sign * e) for part, x, sign in parts for f, e in part.items()]
+    size = sum(f[-1][0] for part, _, _ in parts for f in part)
+    afford("a recurrence of this order", int(size) ** 2 * len(bases) * 50_000)
+    slope = form.shift + Add(*(e * _Z * f.diff(_Z) / f for f, e in bases))
+    top, bottom = (Poly(part, _Z) for part in fraction(cancel(together(slope))))
+    reach = range(max(top.degree(), bottom.degree()) + 1)
+    steps = {i: factor(bottom.nth(i) * (k - i) - top.nth(i)) for i in reach}
+    sign = -1 if bottom.EC().could_extract_minus_sign() else 1
+    return {i: sign * c for i, c in steps.items() if c != 0}
+
+
+def in_outcome(form: Form, k: Symbol) -> tuple[Eq, tuple[Eq, ...]]:
+    steps = outcome_steps(form, k)
+    right = Add(*(-c * P(k - i) for i, c in steps.items() if i))
+    initial = () if form.down else (Eq(P(form.shift), lowest_chance(form)),)
+    return Eq(steps[0] * P(k), right), initial

@@ -1,0 +1,1 @@
+"""The immutable description of a roll, which every other layer reads."""

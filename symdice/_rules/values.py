@@ -1,0 +1,134 @@
+"""Reading the numbers that users pass in: exactly, or not at all."""
+
+import math
+import operator
+import re
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+from numbers import Integral
+from numbers import Rational as AnyRational
+from typing import Any, TypeAlias
+
+from sympy import Expr, Float, Rational, S
+
+from symdice._algebra.rationals import digits, fraction
+from symdice._limits import limit, require
+from symdice.errors import RuleError
+from symdice.symbols import Probability
+
+Whole: TypeAlias = "int | Expr"
+Number: TypeAlias = "Fraction | Expr"
+
+_LONGEST_INTEGER = 100
+_NUMBER = re.compile(r"\s*[-+]?(\d{1,4000}(/\d{1,4000})?|\d{0,2000}\.\d{1,2000})\s*", re.ASCII)
+
+
+def shown(value: object) -> str:
+    """A short spelling of any value, for a message."""
+    try:
+        text = str(value) if isinstance(value, Fraction) else repr(value)
+    except ValueError:
+        text = digits(value) if isinstance(value, int) else "a very long number"
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def number(value: Any, what: str) -> Number:
+    """An exact number or a SymPy expression.
+
+    >>> number(0.35, "a weight"), number("1/3", "a weight")
+    (Fraction(7, 20), Fraction(1, 3))
+    """
+    if isinstance(value, Expr):
+        return _expression(value, what)
+    if isinstance(value, AnyRational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, float):
+        return _decimal(value, what)
+    if isinstance(value, Decimal) and value.is_finite() and abs(value.adjusted()) < 4000:
+        return Fraction(value)
+    if isinstance(value, str) and _NUMBER.fullmatch(value) and not re.search(r"/0+\s*$", value):
+        return Fraction(value)
+    raise RuleError(f'{what} must be an exact number such as 2, 0.35 or "1/3", not {shown(value)}')
+
+
+def _decimal(value: float, what: str) -> Fraction:
+    if not math.isfinite(value):
+        raise RuleError(f"{what} must be finite, not {value}")
+    if float(short := f"{value:.6g}") != value:
+        near = Fraction(value).limit_denominator(10**6)
+        raise RuleError(
+            f'{what} is the float {value}, which is not exact; write a string such as "{near}", '
+            f"or Fraction({near.numerator}, {near.denominator})"
+        )
+    return Fraction(short)
+
+
+def _expression(value: Expr, what: str) -> Number:
+    if value.is_Rational:
+        return fraction(value)
+    value = without_floats(value, what)
+    if value.is_Rational:
+        return fraction(value)
+    if not value.free_symbols or value.has(S.NaN, S.ComplexInfinity, S.Infinity, -S.Infinity):
+        raise RuleError(f"{what} must be a rational number or hold a symbol, not {shown(value)}")
+    return value
+
+
+def without_floats(value: Expr, what: str) -> Expr:
+    return value.xreplace({x: Rational(_decimal(float(x), what)) for x in value.atoms(Float)})
+
+
+def whole(value: Any, what: str) -> Whole:
+    """An integer, or an expression that stands for one."""
+    if type(value) is not int:
+        if isinstance(value, Integral):
+            value = operator.index(value)
+        else:
+            try:
+                exact = number(value, what)
+            except RuleError:
+                exact = None
+            if isinstance(exact, Expr) and exact.is_integer is not False:
+                if not exact.atoms(Probability):
+                    return exact
+            if not isinstance(exact, Fraction) or exact.denominator != 1:
+                raise RuleError(f"{what} must be a whole number, not {shown(value)}")
+            value = exact.numerator
+    if abs(value) >= 10**_LONGEST_INTEGER:
+        raise RuleError(f"{what} has more than {_LONGEST_INTEGER} digits")
+    return int(value)
+
+
+def integer(value: Any, what: str, least: int | None = None) -> int:
+    """A concrete integer, at least `least`."""
+    found = whole(value, what)
+    if not isinstance(found, int):
+        raise RuleError(f"{what} must be a number, not the expression {shown(value)}")
+    at_least(found, least, what)
+    return found
+
+
+def at_least(value: Whole, least: int | None, what: str) -> None:
+    if least is not None and (
+        value < least if isinstance(value, int) else (value - least).is_negative
+    ):
+        raise RuleError(f"{what} must be at least {least}, not {shown(value)}")
+
+
+def listed(values: Any, what: str) -> list[Any]:
+    """The items of an iterable, which must not be endless."""
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise RuleError(f"{what} must be a list, not {shown(values)}")
+    items = list(islice(values, limit("parts") + 1))
+    require("parts", len(items), f"listing {what}")
+    return items
+
+
+def faces(on: Any, what: str = "`on`") -> frozenset[int]:
+    """One face or an iterable of them."""
+    if callable(on) and not isinstance(on, Expr):
+        raise RuleError(f"{what} takes a face or a list of faces, such as [5, 6], not a function")
+    items = listed(on, what) if isinstance(on, Iterable) and not isinstance(on, str) else [on]
+    return frozenset(integer(item, f"a face in {what}") for item in items)

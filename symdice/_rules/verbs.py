@@ -1,0 +1,195 @@
+"""Building rules: what each verb does to a description, and the slips that it refuses."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from math import gcd, lcm
+from typing import Any, TypeVar
+
+from sympy import Expr, Symbol
+
+from symdice._algebra.rationals import rational
+from symdice._rules import values
+from symdice._rules.nodes import (
+    Add,
+    Burst,
+    Clamp,
+    Const,
+    Cut,
+    Die,
+    Group,
+    Keep,
+    Match,
+    Mixture,
+    Negate,
+    Node,
+    Repeat,
+    Reroll,
+    Rule,
+    Scores,
+    Sides,
+    Weights,
+    Worth,
+)
+from symdice._rules.values import Number
+from symdice.errors import RuleError
+from symdice.symbols import Probability
+
+N = TypeVar("N", bound=Node)
+_STAGES = ("reroll", "clamp", "burst", "worth")
+_ORDER = "die verbs come once each, in the order reroll, clamp, explode, keep, count or score"
+
+
+def weights(items: Iterable[tuple[int, Number]]) -> Weights:
+    """Merge repeated faces, and scale numeric weights to coprime integers."""
+    table: dict[int, Number] = {}
+    for face, weight in Weights(tuple(items)).items:
+        table[face] = values.number(table.get(face, 0) + weight, "a weight")
+    if all(isinstance(weight, Fraction) for weight in table.values()):
+        top = gcd(*(weight.numerator for weight in table.values()))
+        unit = Fraction(top, lcm(*(weight.denominator for weight in table.values())))
+        table = {face: weight / unit for face, weight in table.items()}
+    return Weights(tuple(sorted(table.items())))
+
+
+def scores(table: Mapping[int, int]) -> Scores:
+    return Scores(tuple(sorted((face, value) for face, value in table.items() if value)))
+
+
+def match(at_least: Any, at_most: Any, on: Any, verb: str) -> Match:
+    if (on is None) == (at_least is None and at_most is None):
+        raise RuleError(f"{verb} takes either on=, or at_least= and/or at_most=")
+    if on is not None:
+        return Match(on=values.faces(on))
+    low = None if at_least is None else values.whole(at_least, "at_least")
+    return Match(low, None if at_most is None else values.whole(at_most, "at_most"))
+
+
+def dice(rule: Rule) -> Iterator[Rule]:
+    """The innermost members of a pool."""
+    if isinstance(rule, Repeat | Group):
+        for member in members(rule):
+            yield from dice(member)
+    else:
+        yield rule
+
+
+def members(pool: Repeat | Group) -> tuple[Rule, ...]:
+    return (pool.member,) if isinstance(pool, Repeat) else pool.members
+
+
+def each_die(rule: Rule, verb: str, change: Callable[[Die], Rule]) -> Any:
+    if isinstance(rule, Die):
+        return change(rule)
+    if isinstance(rule, Repeat):
+        return Repeat(rule.count, each_die(rule.member, verb, change))
+    if isinstance(rule, Group):
+        return Group(tuple(each_die(member, verb, change) for member in rule.members))
+    if isinstance(rule, Keep):
+        raise RuleError(f"{verb} cannot follow keep or drop: {_ORDER}")
+    raise RuleError(
+        f"{verb} acts on dice, and this is the result of arithmetic. Apply it first, as in "
+        f"d(6).{verb}(...) + 1; for a total, use a comparison, .then(...) or .roll_again(...)"
+    )
+
+
+def staged(rule: Rule, verb: str, stage: Reroll | Clamp | Burst | Worth) -> Rule:
+    """Add a stage to each die."""
+    kinds = (Reroll, Clamp, Burst, Worth)
+    index = next(i for i, kind in enumerate(kinds) if isinstance(stage, kind))
+
+    def change(die: Die) -> Die:
+        if any(getattr(die, later) for later in _STAGES[index:]):
+            raise RuleError(
+                f"{verb} comes too late or twice: {_ORDER}, as in "
+                "d(6).reroll(on=1).explode().count(at_least=5)"
+            )
+        changes: dict[str, Any] = {_STAGES[index]: stage}
+        if isinstance(stage, Burst) and not die.faces.symbols and stage.on == {die.top}:
+            changes["burst"] = replace(stage, on=None)
+        return replace(die, **changes)
+
+    if isinstance(rule, Keep) and isinstance(stage, Worth) and rule.worth is None:
+        each_die(rule.pool, verb, change)
+        if any(not isinstance(member, Die) for member in members(rule.pool)):
+            raise RuleError(f"{verb} acts on dice, and what was kept are the totals of pools")
+        return replace(rule, worth=stage)
+    result: Rule = each_die(rule, verb, change)
+    on = stage.on if isinstance(stage, Reroll | Burst) else None
+    found = [die for die in dice(rule) if isinstance(die, Die)]
+    if on and found and not any(_has_face(die, on) for die in found):
+        raise RuleError(
+            f"no die here has the face {min(on)}: in {verb}, `on` means faces, not totals. "
+            "For a total, use .then(...) or .roll_again(...)"
+        )
+    return result
+
+
+def _has_face(die: Die, on: frozenset[int]) -> bool:
+    if die.clamp and on & {die.clamp.low, die.clamp.high}:
+        return True
+    if isinstance(die.faces, Weights):
+        return any(face in on for face, _ in die.faces.items)
+    return any(face >= 1 and (die.faces.symbols or face <= die.faces.count) for face in on)
+
+
+def cut(rule: Rule, how: Cut, verb: str) -> Keep:
+    if isinstance(rule, Keep):
+        if rule.worth:
+            raise RuleError(f"{verb} comes too late: {_ORDER}")
+        return replace(rule, cuts=(*rule.cuts, how))
+    if not isinstance(rule, Repeat | Group):
+        raise RuleError(
+            f"{verb} needs a pool, and a method binds tighter than @: "
+            f"write (4 @ d(6)).{verb}(3), or Pool([d(8), d(6)]).{verb}(1)"
+        )
+    if any(isinstance(die, Die) and die.separate and die.worth for die in members(rule)):
+        raise RuleError(
+            f"{verb} on counted, exploding dice has two readings. To choose among all dice rolled, "
+            f"write (4 @ d(6).explode()).{verb}(2).count(...); to choose among the counts of each "
+            f"die with its extra dice, write (4 @ die.total()).{verb}(2)"
+        )
+    return Keep(rule, (how,))
+
+
+def added(left: Rule, right: Rule) -> Rule:
+    """A flat sum, so that a long chain of additions stays shallow."""
+    return Add((*left.terms, right) if isinstance(left, Add) else (left, right))
+
+
+def negated(rule: Rule) -> Rule:
+    return Const(-rule.value) if isinstance(rule, Const) else Negate(rule)
+
+
+def substituted(node: N, by_name: Mapping[str, Number]) -> N:
+    """The same description with symbols replaced."""
+    table = {s: _in_range(s, by_name[s.name]) for s in node.symbols if s.name in by_name}
+
+    def visit(item: Any, read: Callable[[Any, str], Any]) -> Any:
+        if isinstance(item, tuple):
+            return tuple(visit(part, read) for part in item)
+        if isinstance(item, Expr):
+            return read(item.subs(table, simultaneous=True), f"the value of {item}")
+        if not isinstance(item, Node) or item.symbols.isdisjoint(table):
+            return item
+        read = values.number if isinstance(item, Weights | Mixture) else values.whole
+        parts = [visit(getattr(item, name), read) for name in item.__match_args__]
+        return weights(*parts) if isinstance(item, Weights) else type(item)(*parts)
+
+    return visit(node, values.whole)
+
+
+def _in_range(symbol: Symbol, value: Number) -> Expr:
+    if isinstance(value, Expr):
+        return value
+    exact = rational(value)
+    # A chance of exactly 0 or 1 still makes a valid rule, though formulas leave it out.
+    if isinstance(symbol, Probability):
+        if not 0 <= value <= 1:
+            raise RuleError(f"{symbol} is a chance, so it cannot be {values.shown(value)}")
+        return exact
+    for fact in ("integer", "nonnegative", "positive"):
+        if getattr(symbol, f"is_{fact}") and not getattr(exact, f"is_{fact}"):
+            wanted = {"integer": "a whole number", "nonnegative": "at least 0"}.get(fact, "above 0")
+            raise RuleError(f"{symbol} must be {wanted}, not {values.shown(value)}")
+    return exact

@@ -1,0 +1,39 @@
+"""Every refusal is a `SymdiceError` whose message names the cause and the way out."""
+
+__all__ = [
+    "LimitError",
+    "NotationError",
+    "OutputError",
+    "ProofError",
+    "RuleError",
+    "SymdiceError",
+    "UnsupportedError",
+]
+
+
+class SymdiceError(Exception):
+    """The base of every error that symdice raises on purpose."""
+
+
+class RuleError(SymdiceError):
+    """A rule, or an argument of a question, is invalid."""
+
+
+class NotationError(SymdiceError):
+    """A typed roll or formula is malformed or ambiguous."""
+
+
+class UnsupportedError(SymdiceError):
+    """The question is valid, but symdice has no exact answer to it."""
+
+
+class LimitError(SymdiceError):
+    """The request is past one of the limits that `symdice.limits` sets."""
+
+
+class ProofError(SymdiceError):
+    """A document needs a proof that did not go through."""
+
+
+class OutputError(SymdiceError):
+    """A file could not be written, or a program that writes it is missing or failed."""
