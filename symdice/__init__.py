@@ -1,0 +1,62 @@
+"""Exact odds, formulas and machine-checked proofs for any dice rule.
+
+>>> from symdice import d, P
+>>> P(d(6).explode().eq(d(6).explode()))
+1/7
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+if _TYPE_CHECKING:
+    from symdice._distribution.comparison import Comparison, break_even, compare
+    from symdice._distribution.core import Distribution, Pool
+    from symdice._distribution.functions import P, d, maximum, minimum, mixture
+    from symdice._distribution.joint import Joint
+    from symdice._distribution.plots import plot
+    from symdice._distribution.proofs import Proof, prove
+    from symdice._distribution.recurrence import Recurrence
+    from symdice._distribution.typeset import latex
+    from symdice._limits import limits
+    from symdice._notation.rolls import parse
+    from symdice._render.figures import Figure
+    from symdice._render.tables import Table
+    from symdice._render.text import Math
+    from symdice.documents import Document, explain
+from symdice.errors import SymdiceError
+
+__version__ = "0.1.0"
+__all__ = [
+    "Comparison", "Distribution", "Document", "Figure", "Joint", "Math", "P", "Pool", "Proof",
+    "Recurrence", "SymdiceError", "Table", "break_even", "compare", "d", "explain", "latex",
+    "limits", "maximum", "minimum", "mixture", "parse", "plot", "prove",
+]
+
+# Each name is imported on first use, so that asking for odds does not load the prover.
+_HOMES = {
+    "_distribution.comparison": ("Comparison", "break_even", "compare"),
+    "_distribution.core": ("Distribution", "Pool"),
+    "_distribution.functions": ("P", "d", "maximum", "minimum", "mixture"),
+    "_distribution.joint": ("Joint",),
+    "_distribution.plots": ("plot",),
+    "_distribution.proofs": ("Proof", "prove"),
+    "_distribution.recurrence": ("Recurrence",),
+    "_distribution.typeset": ("latex",),
+    "_limits": ("limits",),
+    "_notation.rolls": ("parse",),
+    "_render.figures": ("Figure",),
+    "_render.tables": ("Table",),
+    "_render.text": ("Math",),
+    "documents": ("Document", "explain"),
+}
+
+if not _TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(_import_module(f"symdice.{home}"), name)
+        raise AttributeError(f"module 'symdice' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

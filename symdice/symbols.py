@@ -8,23 +8,23 @@ from typing import Any
 
 from sympy import Symbol
 
-__all__ = ["Probability", "k", "n", "p", "z"]
+__all__ = ["Chance", "k", "n", "p", "z"]
 
 
-class Probability(Symbol):
+class Chance(Symbol):
     """A symbol that lies strictly between 0 and 1, which SymPy's assumptions cannot say.
 
-    >>> Probability("p") == Symbol("p", positive=True)
+    >>> Chance("p") == Symbol("p", positive=True)
     False
     """
 
     __slots__ = ()
 
-    def __new__(cls, name: str, **_: Any) -> "Probability":
+    def __new__(cls, name: str, **_: Any) -> "Chance":
         return super().__new__(cls, name, positive=True)
 
 
 n = Symbol("n", integer=True, nonnegative=True)
 k = Symbol("k", integer=True, nonnegative=True)
-p = Probability("p")
+p = Chance("p")
 z = Symbol("z")

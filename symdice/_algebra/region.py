@@ -11,7 +11,7 @@ from sympy import And, Basic, Dummy, Eq, Expr, Ne, Poly, Rational, S, Symbol, fa
 from sympy.core.relational import Relational
 
 from symdice._algebra.linear import Linear, Row, infeasible, linear, project
-from symdice.symbols import Probability
+from symdice.symbols import Chance
 
 _MOST_GAPS = 5
 
@@ -29,7 +29,7 @@ def ranges(symbol: Symbol) -> list[Row]:
         out.append(Row(x, bool(symbol.is_positive)).tight())
     if symbol.is_nonpositive:
         out.append(Row(-x, bool(symbol.is_negative)).tight())
-    return [*out, Row(-x + 1, True)] if isinstance(symbol, Probability) else out
+    return [*out, Row(-x + 1, True)] if isinstance(symbol, Chance) else out
 
 
 def is_polynomial(expr: Basic) -> bool:
@@ -126,6 +126,8 @@ class Region:
 
     def pinned(self) -> tuple[Symbol, Expr] | None:
         """A symbol whose value the others fix, and that value."""
+        if self.empty:
+            return None
         for form, strict in sorted(self.rows, key=lambda row: str(row.form.expr())):
             if not strict and self.holds(-form):
                 for symbol in reversed(form.symbols):
@@ -137,12 +139,12 @@ class Region:
         """Whether a polynomial has no zero here."""
         if not is_polynomial(expr):
             return False
+        if formal := sorted(expr.atoms(Indeterminate), key=str):
+            return any(map(self.nonzero, Poly(expr, *formal).coeffs()))
         constant, factors = factored(expr)
         return (constant != 0 and all(self._no_zero(f) for f, _ in factors)) or self.empty
 
     def _no_zero(self, f: Expr) -> bool:
-        if formal := sorted(f.atoms(Indeterminate), key=str):
-            return any(map(self.nonzero, Poly(f, *formal).coeffs()))
         if (form := linear(f)) is not None and self.where(Row(form), Row(-form)).empty:
             return True
         if len(f.free_symbols) == 1 and form is None and next(iter(f.free_symbols)).is_integer:

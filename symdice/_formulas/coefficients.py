@@ -102,7 +102,7 @@ def _term(
     for index in indices:
         j, top = chosen[index], expand(left[index.base])
         if _bounded(-index.exponent):
-            factors.append(_binomial(expand(j - top - 1), j))
+            factors.append(binomial(expand(j - top - 1), j))
             powers[-index.base[index.position][1]] += j
         else:
             factors.append(binomial(top, j))
@@ -111,11 +111,6 @@ def _term(
     for f, e in left.items():
         powers[f[0][1]] += e
     return Mul(*factors, tidy_powers(powers))
-
-
-def _binomial(top: Expr, bottom: Expr) -> Expr:
-    """C(bottom, bottom) is 1 from 0 on, but SymPy would make it 1 for a negative one too."""
-    return Piecewise((1, bottom >= 0), (0, True)) if top == bottom else binomial(top, bottom)
 
 
 def tidy_powers(powers: Mapping[Expr, Expr]) -> Expr:

@@ -6,7 +6,7 @@ from math import lcm
 
 from sympy import Add, Dummy, Eq, Expr, Mod, Or, Piecewise, Poly, S, factor_terms, floor
 
-from symdice._algebra import polys, tails
+from symdice._algebra import polys
 from symdice._algebra.rationals import fraction, rational
 from symdice._algebra.series import expand, product
 from symdice._algebra.split import split
@@ -21,7 +21,7 @@ Mode = tuple[Fraction, list[Fraction]]
 """A ratio r and a polynomial c: the sequence c(q) * r**q."""
 
 
-def _ratios(tail: polys.Factors) -> tuple[int, dict[Fraction, int]]:
+def _ratios(tail: polys.Factors, times: int) -> tuple[int, dict[Fraction, int]]:
     """A period M, and the rational numbers r**M with their multiplicities."""
     pieces = []
     for f, e in tail.items():
@@ -30,7 +30,7 @@ def _ratios(tail: polys.Factors) -> tuple[int, dict[Fraction, int]]:
             raise _unsplit()
         for g, own in Poly(f[::-step], _Z).factor_list()[1]:
             pieces.append((*_binomial_multiple(g, step), e * own))
-    period = lcm(*(m for m, _, _ in pieces))
+    period = times * lcm(*(m for m, _, _ in pieces))
     afford("a formula by residue class", period * len(pieces) * 5_000_000)
     found: dict[Fraction, int] = defaultdict(int)
     for m, ratio, e in pieces:
@@ -54,9 +54,9 @@ def _unsplit() -> UnsupportedError:
     )
 
 
-def _modes(law: Law, cumulative: bool) -> tuple[int, list[list[Mode]]]:
+def _modes(law: Law, cumulative: bool, times: int = 1) -> tuple[int, list[list[Mode]]]:
     """For each residue r, the modes in q of P(X = M*q + r), or of P(X >= M*q + r), above `last`."""
-    period, ratios = _ratios(law.up)
+    period, ratios = _ratios(law.up, times)
     factors = {(r.denominator, -r.numerator): e for r, e in ratios.items()}
     size, first = sum(ratios.values()), law.last // period + 1
     afford("a formula by residue class", period * size**2 * 5_000)
@@ -145,15 +145,9 @@ def leading(law: Law, k: Expr) -> Expr:
         return S.Zero
     period, modes = _modes(law, cumulative=False)
     if any(ratio < 0 for own in modes for ratio, _ in own):
-        period, modes = _modes(Law(law.shift, *_doubled(law, period), law.down), cumulative=False)
+        period, modes = _modes(law, cumulative=False, times=2)  # so that no ratio is negative
     for own in filter(None, modes):
         ratio, coefficients = max(own)
         degree = max(i for i, c in enumerate(coefficients) if c)
         own[:] = [(ratio, [Fraction(0)] * degree + [coefficients[degree]])]
     return _by_residue(period, modes, k)
-
-
-def _doubled(law: Law, period: int) -> tuple[polys.Factors, polys.Factors]:
-    """The same law with a factor above and below that makes the period even."""
-    extra = {polys.spread((2, -1), 2 * period): 1}
-    return tails.merged([law.top, extra]), tails.merged([law.up, extra])

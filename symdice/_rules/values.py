@@ -16,7 +16,7 @@ from sympy import Expr, Float, Rational, S
 from symdice._algebra.rationals import digits, fraction
 from symdice._limits import limit, require
 from symdice.errors import RuleError
-from symdice.symbols import Probability
+from symdice.symbols import Chance
 
 Whole: TypeAlias = "int | Expr"
 Number: TypeAlias = "Fraction | Expr"
@@ -91,7 +91,7 @@ def whole(value: Any, what: str) -> Whole:
             except RuleError:
                 exact = None
             if isinstance(exact, Expr) and exact.is_integer is not False:
-                if not exact.atoms(Probability):
+                if not exact.atoms(Chance):
                     return exact
             if not isinstance(exact, Fraction) or exact.denominator != 1:
                 raise RuleError(f"{what} must be a whole number, not {shown(value)}")

@@ -33,7 +33,7 @@ from symdice._rules.nodes import (
 )
 from symdice._rules.values import Number
 from symdice.errors import RuleError
-from symdice.symbols import Probability
+from symdice.symbols import Chance
 
 N = TypeVar("N", bound=Node)
 _STAGES = ("reroll", "clamp", "burst", "worth")
@@ -184,7 +184,7 @@ def _in_range(symbol: Symbol, value: Number) -> Expr:
         return value
     exact = rational(value)
     # A chance of exactly 0 or 1 still makes a valid rule, though formulas leave it out.
-    if isinstance(symbol, Probability):
+    if isinstance(symbol, Chance):
         if not 0 <= value <= 1:
             raise RuleError(f"{symbol} is a chance, so it cannot be {values.shown(value)}")
         return exact

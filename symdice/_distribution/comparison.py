@@ -1,0 +1,190 @@
+"""Which of two rolls is better: by the mean, and against every threshold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal
+
+from sympy import Expr, Integer, Poly, Range, S, Symbol, cancel, factor, fraction, roots
+
+from symdice._algebra.rationals import rational
+from symdice._algebra.region import Region
+from symdice._distribution import tables
+from symdice._distribution.building import rule_of
+from symdice._distribution.core import Distribution, wrap
+from symdice._exact.dominance import Signs, upwards
+from symdice._render.cells import Column, Fact
+from symdice._render.tables import Table
+from symdice._rules import values
+from symdice.errors import RuleError, UnsupportedError
+
+Side = Literal["first", "second"]
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Where each roll has the better chance of reaching a threshold.
+
+    `first_better` and `second_better` are SymPy `Range`s of thresholds, endless where a tail
+    decides; at every other threshold the chances are equal.
+    """
+
+    first: Distribution
+    second: Distribution
+    first_better: tuple[Range, ...]
+    second_better: tuple[Range, ...]
+
+    @property
+    def dominant(self) -> Side | None:
+        """The roll that is better at some threshold and worse at none."""
+        if bool(self.first_better) == bool(self.second_better):
+            return None
+        return "first" if self.first_better else "second"
+
+    def better_at(self, threshold: int) -> Side | None:
+        """The roll more likely to reach the threshold, or None for a tie."""
+        t = Integer(values.integer(threshold, "a threshold"))
+        if any(t in run for run in self.first_better):
+            return "first"
+        return "second" if any(t in run for run in self.second_better) else None
+
+    def _verdicts(self, names: Sequence[str] | None = None) -> list[tuple[str, str]]:
+        first, second = names or (str(self.first), str(self.second))
+        out = [(f"{name} is better at", _spelled(runs)) for name, runs in ((first, self.first_better), (second, self.second_better)) if runs]
+        if not out:
+            return [(f"{first} and {second}", "the same law")]
+        winner = {"first": first, "second": second, None: "neither"}[self.dominant]
+        return [*out, (f"dominant of {first} and {second}", winner)]
+
+    def table(self, low: int | None = None, high: int | None = None) -> Table:
+        """Each roll's chance of reaching each threshold."""
+        return side_by_side([self.first, self.second], low, high)
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{name}: {verdict}" for name, verdict in self._verdicts())
+
+    def _repr_markdown_(self) -> str:
+        return self.table().export("markdown")
+
+
+def compare(first: Distribution, second: Distribution) -> Comparison:
+    """Say exactly on which thresholds each roll is better.
+
+    >>> compare(2 @ d(6), d(12).explode())
+    2d6 is better at: thresholds 2 to 7
+    d12! is better at: thresholds 9 and above
+    dominant of 2d6 and d12!: neither
+    """
+    rolls = wrap(rule_of(first)), wrap(rule_of(second))
+    a, b = (roll._law("a comparison") for roll in rolls)
+    start = min(a.first, b.first)
+    runs = list(_runs(upwards(a, b, start)))
+    if a.down or b.down:  # X >= t fails exactly when -X >= 1 - t
+        mirrored = _runs(upwards(b.mirror, a.mirror, 2 - start))
+        runs = _joined([*((sign, 1 - last, 1 - head, step) for sign, head, last, step in mirrored), *runs])
+    found = (tuple(_range(*run[1:]) for run in runs if run[0] == sign) for sign in (1, -1))
+    return Comparison(*rolls, *found)
+
+
+Run = tuple[int, Any, Any, int]
+"""A sign, the first and last threshold with it, and the step between them."""
+
+
+def _runs(signs: Signs) -> Iterator[Run]:
+    start, listed, cycle = signs.start, list(signs.listed), list(signs.cycle)
+    period = next(m for m in range(1, len(cycle) + 1) if cycle == cycle[m:] + cycle[:m])
+    del cycle[period:]
+    while listed and listed[-1] == cycle[-1]:
+        cycle = [listed.pop(), *cycle[:-1]]
+    for sign, run in groupby(listed):
+        size = len(list(run))
+        yield sign, start, start + size - 1, 1
+        start += size
+    yield from ((sign, start + i, S.Infinity, period) for i, sign in enumerate(cycle))
+
+
+def _joined(runs: list[Run]) -> list[Run]:
+    out: list[Run] = []
+    for sign, head, last, step in sorted(runs, key=lambda run: (run[1], run[2])):
+        if out and (out[-1][0], out[-1][2], out[-1][3], step) == (sign, head - 1, 1, 1):
+            head = out.pop()[1]
+        out.append((sign, head, last, step))
+    return out
+
+
+def _range(head: Any, last: Any, step: int) -> Range:
+    if head is S.NegativeInfinity and last is S.Infinity:
+        return Range(head, last)
+    return Range(last, head, -step).reversed if head is S.NegativeInfinity else Range(head, last + 1, step)
+
+
+def _spelled(runs: Sequence[Range]) -> str:
+    def one(run: Range) -> str:
+        low, high, step = run.inf, run.sup, abs(run.step)
+        if low.is_infinite and high.is_infinite:
+            return "of any size"
+        if high.is_infinite:
+            return f"{low} and above" if step == 1 else f"{low}, {low + step}, ..."
+        if low.is_infinite:
+            return f"{high} and below" if step == 1 else f"..., {high - step}, {high}"
+        return str(low) if low == high else f"{low} to {high}"
+
+    return "thresholds " + "; ".join(map(one, runs))
+
+
+def side_by_side(rolls: Sequence[Distribution], low: int | None, high: int | None, names: Sequence[str] | None = None) -> Table:
+    """The chance of reaching each threshold, with the verdict on each pair of rolls."""
+    names = list(names or map(str, rolls))
+    names = [name if names.count(name) == 1 else f"{name} ({i})" for i, name in enumerate(names, 1)]
+    laws = [roll._law("a comparison") for roll in rolls]
+    spans = [tables.span(law, low, high, 60) for law in laws]
+    low, high = tables.span(laws[0], min(s for s, _ in spans), max(e for _, e in spans))
+    rows = []
+    for t, *chances in zip(range(low, high + 1), *(tables.column(law, "at_least", low, high) for law in laws), strict=True):
+        best = [name for name, chance in zip(names, chances, strict=True) if chance == max(chances)]
+        rows.append((t, *chances, "tie" if len(best) == len(names) else ", ".join(best)))
+    facts = [Fact(f"mean of {name}", roll.mean()) for name, roll in zip(names, rolls, strict=True)]
+    for j, second in enumerate(rolls):
+        for i, first in enumerate(rolls[:j]):
+            for name, verdict in compare(first, second)._verdicts((names[i], names[j])):
+                other = names[j] if name.startswith(f"{names[i]} is") else names[i]
+                facts.append(Fact(name.replace(" is better at", f" beats {other} at"), verdict))
+    columns = [Column("threshold"), *(Column(name, True) for name in names), Column("best")]
+    return Table._of(columns, rows, "Chance of reaching each threshold", facts=facts, fractions=False)
+
+
+def break_even(first: Any, second: Any, unknown: Symbol | str | None = None) -> Expr:
+    """The value of `unknown` at which two rolls have the same mean.
+
+    It can be left out if the means hold just one symbol. The answer need not be an integer.
+
+    >>> from sympy import Symbol
+    >>> e = Symbol("e", integer=True, nonnegative=True)
+    >>> second_chance = n @ d(6).reroll(on=[1, 2, 3, 4]).count(at_least=5)
+    >>> break_even(second_chance, (n + e) @ d(6).explode().count(at_least=5), e) / n
+    7/18
+    """
+    gap = wrap(rule_of(first)).mean() - wrap(rule_of(second)).mean()
+    if gap.is_rational_function():
+        gap = cancel(gap)
+    if not gap.free_symbols:
+        raise RuleError("the means are always equal" if gap == 0 else "the means are never equal")
+    names = {symbol.name: symbol for symbol in sorted(gap.free_symbols, key=str)}
+    if unknown is None and len(names) == 1:
+        unknown = min(names)
+    if (x := names.get(str(unknown))) is None:
+        raise RuleError(f"name the symbol to solve for, as in break_even(X, Y, {min(names)!r}); the means differ by {', '.join(names)}")
+    if not gap.is_rational_function(x):
+        raise UnsupportedError(f"the means are not rational functions of {x}; sweep it with a table")
+    poly = Poly(fraction(gap)[0], x)
+    found = poly.sqf_part().real_roots() if len(names) == 1 else [factor(r) for r in roots(poly, cubics=False, quartics=False)]
+    if len(names) > 1 and len(found) < poly.sqf_part().degree():
+        raise UnsupportedError(f"the means give an equation of degree {poly.degree()} in {x}; give the other symbols values first")
+    edges = [(row.form.slope(x), rational(row.form.constant), row.strict) for row in Region.of([x]).rows]
+    found = [r for r in found if not any((S(c) * r + rest).is_negative or (strict and (S(c) * r + rest).is_zero) for c, rest, strict in edges)]
+    if len(found) > 1 and S.Zero in found and x.is_integer:
+        found.remove(S.Zero)  # two empty pools tie, which is no answer
+    if len(found) != 1:
+        listed = ", ".join(map(str, found))
+        raise RuleError(f"the means are equal at several values of {x}: {listed}" if found else f"the means are equal at no value that {x} can take")
+    return found[0]

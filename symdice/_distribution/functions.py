@@ -1,0 +1,80 @@
+"""The functions that start a roll, combine several, or read a chance off one."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from sympy import Expr
+
+from symdice._distribution.building import rule_of
+from symdice._distribution.core import Distribution, wrap
+from symdice._rules import nodes, values, verbs
+from symdice.errors import RuleError
+
+
+def d(faces: Any) -> Distribution:
+    """A die: with the faces 1 to n, with the faces listed, or with a weight for each face.
+
+    >>> d(6).mean(), d([1, 1, 2]).mean(), d({0: 1 - p, 1: p}).mean()
+    (7/2, 4/3, p)
+    """
+    if isinstance(faces, str):
+        raise RuleError(f"d takes a number of sides; read notation with parse({values.shown(faces)})")
+    if isinstance(faces, Mapping):
+        items = [(face, values.number(weight, "a weight")) for face, weight in faces.items()]
+    elif isinstance(faces, Iterable):
+        items = [(face, Fraction(1)) for face in values.listed(faces, "the faces")]
+    else:
+        return wrap(nodes.Die(nodes.Sides(values.whole(faces, "the number of sides"))))
+    return wrap(nodes.Die(verbs.weights((values.integer(f, "a face"), w) for f, w in items)))
+
+
+def P(event: Distribution) -> Expr:
+    """The chance of a comparison.
+
+    >>> P(d(6).explode() >= 8)
+    5/36
+    """
+    if not isinstance(event, Distribution):
+        raise RuleError(
+            f"P takes a comparison of rolls, not {values.shown(event)}. `==` and `!=` compare "
+            "descriptions: for outcomes write P(X.eq(3)) or P(X.ne(Y))"
+        )
+    if not isinstance(event._rule, nodes.Compare) and (event.pmf(0) + event.pmf(1) - 1).cancel() != 0:
+        raise RuleError("P takes a comparison such as P(X >= 5), and this roll is not just 0 or 1")
+    return event.pmf(1)
+
+
+def _extreme(highest: bool, rolls: tuple[Any, ...]) -> Distribution:
+    if len(rolls) == 1 and isinstance(rolls[0], Iterable):
+        rolls = tuple(values.listed(rolls[0], "the rolls"))
+    if len(rolls) == 1 and isinstance(rule_of(rolls[0]), nodes.Repeat | nodes.Group) or not rolls:
+        name, end = ("maximum", "highest") if highest else ("minimum", "lowest")
+        raise RuleError(f"{name} takes several rolls; for one die of a pool write .keep_{end}(1)")
+    return wrap(nodes.Extreme(highest, tuple(map(rule_of, rolls))))
+
+
+def maximum(*rolls: Any) -> Distribution:
+    """The highest of independent rolls and integers.
+
+    >>> maximum(d(4).compound(), d(6).compound()).at_least(6)
+    31/96
+    """
+    return _extreme(True, rolls)
+
+
+def minimum(*rolls: Any) -> Distribution:
+    """The lowest of independent rolls and integers."""
+    return _extreme(False, rolls)
+
+
+def mixture(branches: Iterable[tuple[Any, Any]]) -> Distribution:
+    """One of several rolls, chosen by weight.
+
+    >>> mixture([(d(4), 3), (d(12), 1)]).mean()
+    7/2
+    """
+    pairs = values.listed(branches.items() if isinstance(branches, Mapping) else branches, "a mixture")
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise RuleError("mixture takes (roll, weight) pairs, as in mixture([(d(4), 3), (d(12), 1)])")
+    return wrap(nodes.Mixture(tuple((rule_of(r), values.number(w, "a weight")) for r, w in pairs)))

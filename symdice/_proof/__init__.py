@@ -1,0 +1,1 @@
+"""Proofs: a kernel that checks steps, and tactics that find them."""

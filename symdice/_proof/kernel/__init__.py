@@ -1,0 +1,1 @@
+"""The trusted part of the prover. It checks, never searches, and imports no tactic."""

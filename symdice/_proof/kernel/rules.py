@@ -1,0 +1,212 @@
+"""The rules of inference for sums and equations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sympy import Add, Dummy, Expr, S, Symbol, Tuple, binomial
+
+from symdice._algebra.linear import Linear, linear
+from symdice._algebra.region import Region
+from symdice._proof.kernel.cases import vanishes, written_out
+from symdice._proof.kernel.defined import decays, defined, nonzero, spans
+from symdice._proof.kernel.language import Converges, Series, Unsupported, prepared, series
+from symdice._proof.kernel.steps import Inference, Step, can_split, covered, is_defined, moved, outside
+
+Values = tuple[tuple[Symbol, Expr], ...]
+
+
+@dataclass(frozen=True)
+class Algebra(Inference):
+    """A term identity, once a multiple of each premise, at the given values, is taken off."""
+
+    multiples: tuple[tuple[Expr, Values], ...] = ()
+
+    def holds(self, gap: Expr, region: Region, premises: Sequence[Step]) -> bool:
+        if len(premises) != len(self.multiples):
+            return False
+        for premise, (factor, values) in zip(premises, self.multiples, strict=True):
+            if not is_defined(region, factor):
+                return False
+            gap -= prepared(factor) * moved(premise.gap, premise.region, dict(values), region)
+        return vanishes(gap, region)
+
+
+@dataclass(frozen=True)
+class BinomialTheorem(Inference):
+    """factor * (the sum of C(size, i) * x**i * y**(size - i), less (x + y)**size) is 0."""
+
+    x: Expr
+    y: Expr
+    size: Expr
+    start: Expr
+    factor: Expr
+
+    def term(self, index: Symbol) -> Expr:
+        i = index - self.start
+        return binomial(self.size, i) * self.x**i * self.y ** (self.size - i)
+
+    def holds(self, gap: Expr, region: Region, premises: Sequence[Step]) -> bool:
+        size, start = _integer(self.size), _integer(self.start)
+        if not (region.holds(size) and is_defined(region, self.x, self.y, self.factor)):
+            return False
+        j = Dummy(integer=True)
+        total = series(prepared(self.term(j)), j, start.expr(), (start + size).expr())
+        closed = prepared((self.x + self.y) ** self.size)
+        return vanishes(gap - prepared(self.factor) * (total - closed), region)
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """From `low` to `high`, the terms of these multiples of sums add up to G(j + 1) - G(j)."""
+
+    sums: tuple[tuple[Expr, Expr], ...]
+    low: Expr
+    high: Expr
+    antidifference: Expr
+
+
+@dataclass(frozen=True)
+class Telescoping(Inference):
+    """Each certificate turns its sums into boundary terms; what is left is a term identity."""
+
+    index: Symbol
+    certificates: tuple[Certificate, ...]
+
+    def holds(self, gap: Expr, region: Region, premises: Sequence[Step]) -> bool:
+        if not _is_new(self.index, gap, region):
+            return False
+        for certificate in self.certificates:
+            if (known := self._identity(certificate, region)) is None:
+                return False
+            gap -= known
+        return vanishes(gap, region)
+
+    def _identity(self, certificate: Certificate, region: Region) -> Expr | None:
+        """An expression in the sums that the certificate shows to be 0."""
+        j, g = self.index, prepared(certificate.antidifference)
+        low = _integer(certificate.low)
+        high = None if certificate.high is S.Infinity else _integer(certificate.high)
+        if certificate.low.has(j) or certificate.high.has(j):
+            return None
+        inside, terms, known = spans(region, low, j, high), [], S.Zero
+        for factor, written in certificate.sums:
+            factor, total = prepared(factor), prepared(written)
+            if not isinstance(total, Series) or factor.has(j) or total.has(j):
+                return None
+            if not (defined(factor, region) and defined(total, region)):
+                return None
+            if not all(defined(total.at(j), span) for span in inside):
+                return None
+            if (overhang := _overhang(total, low, j, high, region)) is None:
+                return None
+            terms.append(factor * total.at(j))
+            known += factor * (total - overhang)
+        # G has a value from low to high + 1, or between them if they are reversed.
+        ends = [low] if high is None else [low, high + 1]
+        reach = [*inside, *(region.between(end, _integer(j), end) for end in ends)]
+        if not all(defined(g, span) for span in reach):
+            return None
+        step = Add(*terms) - g.xreplace({j: j + 1}) + g
+        if not all(vanishes(step, span) for span in inside):
+            return None
+        if high is None:
+            return known + g.xreplace({j: low.expr()}) if decays(g, j, region) else None
+        return known + g.xreplace({j: low.expr()}) - g.xreplace({j: (high + 1).expr()})
+
+
+def _overhang(total: Series, low: Linear, j: Symbol, high: Linear | None, region: Region) -> Expr | None:
+    """The sum, less its terms from low to high: a few terms at each end, or terms that are 0."""
+    own_low, own_high = _integer(total.low), None if total.high is S.Infinity else _integer(total.high)
+    if high is None and own_high is not None:
+        return None
+    pieces = [(own_low, low - 1), *([] if high is None else [(high + 1, own_high)])]
+    out = S.Zero
+    for start, end in pieces:
+        where = spans(region, start, j, end)
+        if not all(defined(total.at(j), span) for span in where):
+            return None
+        if end is not None and (written := written_out(total, start, end)) is not None:
+            out += written
+        elif not all(vanishes(total.at(j), span) for span in where):
+            return None
+    return out
+
+
+@dataclass(frozen=True)
+class Cases(Inference):
+    """The premises say the same as the step, and their ranges cover its range."""
+
+    def holds(self, gap: Expr, region: Region, premises: Sequence[Step]) -> bool:
+        return covered(gap, region, premises)
+
+
+@dataclass(frozen=True)
+class Residues(Inference):
+    """Premise r is the step at symbol = modulus*quotient + r."""
+
+    symbol: Symbol
+    quotient: Symbol
+
+    def applies(self, lhs: Expr, rhs: Expr, region: Region, premises: Sequence[Step]) -> bool:
+        both = Tuple(prepared(lhs), prepared(rhs))
+        if not (premises and self.symbol.is_integer and _is_new(self.quotient, both, region)):
+            return False
+        for r, premise in enumerate(premises):
+            values = {self.symbol: len(premises) * self.quotient + r}
+            (left, right), there = both.xreplace(values), region.subs(values)
+            if not (defined(left, there) and defined(right, there)):
+                return False
+            if not covered(left - right, there, [premise]):
+                return False
+        return True
+
+
+@dataclass(frozen=True)
+class Induction(Inference):
+    """Strong induction on `measure`.
+
+    The first premise says that leading * gap, plus multiples of the gap at points of smaller
+    measure, is 0. The other premises are the base cases: they cover the rest of the range.
+    """
+
+    leading: Expr
+    earlier: tuple[tuple[Expr, Values], ...]
+    measure: Expr
+
+    def holds(self, gap: Expr, region: Region, premises: Sequence[Step]) -> bool:
+        if not premises or not can_split(region, home := premises[0].region):
+            return False
+        inner, measure = region.where(*home.rows, *home.facts), _integer(self.measure)
+        if not is_defined(inner, self.leading, *(factor for factor, _ in self.earlier)):
+            return False
+        if not (nonzero(prepared(self.leading), inner) and inner.holds(measure)):
+            return False
+        total = prepared(self.leading) * gap
+        for factor, values in self.earlier:
+            total += prepared(factor) * moved(gap, region, dict(values), inner)
+            if not inner.holds(measure - _integer(self.measure.xreplace(dict(values))), strict=True):
+                return False
+        return vanishes(total - premises[0].gap, inner) and all(
+            covered(gap, piece, premises[1:]) for piece in outside(region, home)
+        )
+
+
+@dataclass(frozen=True)
+class RatioTest(Inference):
+    """Converges(series) = 1, as its terms are at most a polynomial times r**j, with r < 1."""
+
+    def holds(self, gap: Expr, region: Region, premises: Sequence[Step]) -> bool:
+        claim = gap + 1
+        return isinstance(claim, Converges) and isinstance(claim.args[0], Series) and defined(claim.args[0], region)
+
+
+def _integer(expr: Expr) -> Linear:
+    if (form := linear(expr)) is None or not form.integral:
+        raise Unsupported(f"{expr} in a place that has to be an integer and linear")
+    return form
+
+
+def _is_new(symbol: Symbol, gap: Expr, region: Region) -> bool:
+    """Whether the symbol is an integer about which nothing else is assumed or said."""
+    plain = symbol.assumptions0 == Symbol("x", integer=True).assumptions0 and type(symbol) is Symbol
+    return plain and not gap.has(symbol) and symbol not in region.symbols

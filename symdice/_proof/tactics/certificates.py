@@ -1,0 +1,196 @@
+"""From Zeilberger's formal answer to a step that also holds at the edges."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from itertools import product
+
+from sympy import Add, Expr, Mul, S, Sum, Symbol, binomial, expand, factorial
+
+from symdice._algebra.linear import Linear, Row, linear
+from symdice._algebra.region import Region, factored
+from symdice._proof.kernel.cases import is_ratio
+from symdice._proof.kernel.rules import Certificate
+from symdice._proof.kernel.terms import Rational
+from symdice._proof.tactics import zeilberger
+from symdice._proof.tactics.draft import Stuck, sums_in
+from symdice._proof.tactics.ratios import Formal, oriented, products, times, written
+
+_TRIMS = sorted(product(range(3), repeat=2), key=sum)
+_MOVES = ((1, 0), (0, -1), (1, 1), (0, 1), (-1, -1), (-1, 0))
+
+
+@dataclass
+class _Range:
+    """Sums whose limits differ by constants, and the part of the range that they all share."""
+
+    low: Linear
+    high: Linear | None
+    sums: list[tuple[int, Expr, Sum]]
+
+    def take(self, low: Linear, high: Linear | None) -> bool:
+        if (low - self.low).slopes or (high is None) != (self.high is None):
+            return False
+        if high is not None and self.high is not None:
+            if (high - self.high).slopes:
+                return False
+            self.high = min(high, self.high, key=lambda end: end.constant)
+        self.low = max(low, self.low, key=lambda end: end.constant)
+        return True
+
+
+@dataclass
+class Candidate:
+    """sum of multipliers[i] * expressions[i] telescopes, wherever the rows hold."""
+
+    multipliers: list[Expr]
+    certificates: tuple[Certificate, ...]
+    rows: list[Row]
+
+
+def candidates(expressions: Sequence[Expr], region: Region, j: Symbol) -> Iterator[Candidate]:
+    """Certificates to try, with ever more terms at the ends left out of the telescoping."""
+    ranges = _ranges(expressions)
+    families = [_families(part, region, j) for part in ranges]
+    solution = zeilberger.solve([f for own in families for f in own], len(expressions), j)
+    if solution is None:
+        return
+    for front, back in _TRIMS:
+        if back and all(part.high is None for part in ranges):
+            continue
+        ratios, spans, pieces = iter(solution.certificates), [], []
+        for part, own in zip(ranges, families, strict=True):
+            low, high = part.low + front, None if part.high is None else part.high - back
+            span = region.between(low, _form(j), None if high is None else high + 1)
+            spans.append((low, high))
+            found = [(family, ratio) for family in own if (ratio := next(ratios))]
+            pieces.append([_without_poles(family, ratio, span, j) for family, ratio in found])
+        if any(piece is None for own in pieces for piece in own):
+            continue
+        rows = [Row(high - low + 1) for low, high in spans if high is not None]
+        yield _assembled(solution.multipliers, ranges, spans, pieces, region.where(*rows), rows, j)
+
+
+def _form(expr: Expr) -> Linear:
+    if (form := linear(expr)) is None or not form.integral:
+        raise Stuck(f"the limit {expr} is not an integer and linear")
+    return form
+
+
+def _ranges(expressions: Sequence[Expr]) -> list[_Range]:
+    out: list[_Range] = []
+    for i, expr in enumerate(expressions):
+        for factor, total in sums_in(expr):
+            _, start, end = total.limits[0]
+            low, high = _form(start), None if end is S.Infinity else _form(end)
+            if (home := next((part for part in out if part.take(low, high)), None)) is None:
+                out.append(home := _Range(low, high, []))
+            home.sums.append((i, factor, total))
+    return out
+
+
+def _families(part: _Range, region: Region, j: Symbol) -> list[zeilberger.Family]:
+    reader, out = Formal(region.between(part.low + 1, _form(j), None if part.high is None else part.high - 1)), list[zeilberger.Family]()
+    if reader.region.empty:
+        reader = Formal(region)
+    for i, factor, total in part.sums:
+        for term in products(factor * total.function.xreplace({total.limits[0][0]: j})):
+            if reader.term(term) is None:
+                continue
+            for family in out:
+                if ratio := reader.ratio(term, family.reference):
+                    family.members.append((i, ratio))
+                    break
+            else:
+                reference = Mul(*(f for f in Mul.make_args(term) if not is_ratio(f)))
+                ratio = reader.ratio(term, reference)
+                assert ratio is not None
+                out.append(zeilberger.Family(reference, [(i, ratio)], reader))
+    return out
+
+
+def _without_poles(family: zeilberger.Family, ratio: Rational, span: Region, j: Symbol) -> tuple[Rational, Expr] | None:
+    """Move each pole into a binomial or factorial: C(n, j)/(n - j + 1) is C(n + 1, j)/(n + 1)."""
+
+    def poles(own: Rational) -> tuple[int, int]:
+        risky = [(f, -e) for f, e in own[1].items() if e < 0 and not span.nonzero(f)]
+        return sum(e for f, e in risky if f.has(j)), sum(e for _, e in risky)
+
+    def neighbours(own: Rational, shape: Expr) -> Iterator[tuple[Rational, Expr]]:
+        for old, new, power in _shifts(shape):
+            if step := family.reader.ratio(old**power, new**power):
+                yield times(own, step), shape * (new / old) ** power
+
+    best = ratio, family.reference
+    while poles(best[0])[0]:
+        near = list(neighbours(*best))
+        found = min(near, key=lambda option: poles(option[0]), default=best)
+        if poles(found[0]) >= poles(best[0]):
+            far = [option for first in near for option in neighbours(*first)]
+            found = min(far, key=lambda option: poles(option[0]), default=best)
+        if poles(found[0]) >= poles(best[0]):
+            return None
+        best = found
+    return _into_powers(*best, span)
+
+
+def _shifts(shape: Expr) -> Iterator[tuple[Expr, Expr, int]]:
+    for factor in Mul.make_args(shape):
+        base, e = factor.as_base_exp()
+        if e.is_Integer and isinstance(base, binomial):
+            top, bottom = base.args
+            yield from ((base, binomial(top + a, bottom + b), 1 if e > 0 else -1) for a, b in _MOVES)
+        elif e.is_Integer and isinstance(base, factorial):
+            yield from ((base, factorial(base.args[0] + a), 1 if e > 0 else -1) for a in (1, -1))
+
+
+def _into_powers(ratio: Rational, shape: Expr, span: Region) -> tuple[Rational, Expr]:
+    """Merge the powers of a base that can be 0, so that x**(n - j) * x is defined at j = n + 1."""
+    number, powers, merged, factors = ratio[0], Counter(ratio[1]), dict[Expr, Expr](), []
+    for factor in Mul.make_args(shape):
+        base, e = factor.as_base_exp()
+        if e.is_Integer or not base.is_polynomial() or not is_ratio(base) or span.nonzero(base):
+            factors.append(factor)
+            continue
+        constant, own = factored(base)
+        for f, m in own:
+            sign, upright = oriented(f, span)
+            extra = powers.pop(f, 0)
+            merged[upright] = merged.get(upright, 0) + m * e + extra
+            number, constant = number * Fraction(sign) ** extra, constant * sign**m
+        factors.append(constant**e)
+    return (number, powers), Mul(*factors, *(f ** expand(e) for f, e in merged.items()))
+
+
+def _assembled(
+    multipliers: Sequence[Expr],
+    ranges: Sequence[_Range],
+    spans: Sequence[tuple[Linear, Linear | None]],
+    pieces: Sequence[Sequence[tuple[Rational, Expr] | None]],
+    region: Region,
+    rows: list[Row],
+    j: Symbol,
+) -> Candidate:
+    """Scale everything, so that no denominator free of j can be 0."""
+    found = [[piece for piece in own if piece] for own in pieces]
+    leading = zeilberger.as_rational(multipliers[0], -1)
+    scale: Rational = (leading[0], Counter(leading[1] if len(multipliers) == 1 else {}))
+    for (_, powers), _ in (piece for own in found for piece in own):
+        for f, e in powers.items():
+            if not f.has(j) and e + scale[1][f] < 0 and not region.nonzero(f):
+                scale[1][f] = -e
+    ratios = [times(scale, zeilberger.as_rational(m)) if m != 0 else (Fraction(0), Counter[Expr]()) for m in multipliers]
+    unit = reduce(lambda a, b: a.gcd(b), (S(number) for number, _ in ratios))
+    if written(*ratios[0], region).could_extract_minus_sign():
+        unit = -unit
+    share = Fraction(int(unit.q), int(unit.p))
+    scaled = [written(number * share, powers, region) for number, powers in ratios]
+    certificates = []
+    for part, (low, high), own in zip(ranges, spans, found, strict=True):
+        inside = region.between(low, _form(j), high)
+        g = Add(*(written(*times((scale[0] * share, scale[1]), ratio), inside) * shape for ratio, shape in own))
+        sums = tuple((scaled[i] * factor, total) for i, factor, total in part.sums)
+        certificates.append(Certificate(sums, low.expr(), S.Infinity if high is None else high.expr(), g))
+    return Candidate(scaled, tuple(certificates), rows)

@@ -1,0 +1,62 @@
+"""Closing a sum by the binomial theorem, the way one would by hand."""
+
+from collections import defaultdict
+
+from sympy import Expr, Mul, S, Sum, Symbol, binomial, expand
+
+from symdice._algebra.linear import linear
+from symdice._algebra.rationals import rational
+from symdice._proof.kernel.claims import Claim
+from symdice._proof.kernel.language import prepared
+from symdice._proof.kernel.rules import BinomialTheorem, Certificate, Telescoping
+from symdice._proof.tactics.draft import Draft, Stuck
+from symdice._proof.tactics.ratios import Formal, shifted
+
+
+def collapse(draft: Draft, total: Sum, claim: Claim, j: Symbol) -> tuple[Expr, list[int]]:
+    """The sum's closed form, and the chain of steps from the one to the other.
+
+    The ratio of consecutive terms shows whether the theorem applies: it has to be a constant
+    times (end - j)/(j - start + 1).
+    """
+    index = total.limits[0][0]
+    exponents, choices = defaultdict[Expr, Expr](int), S.One
+    for factor in Mul.make_args(total.function.xreplace({index: j})):
+        if factor.is_Pow and not factor.exp.is_Integer and not factor.base.has(j):
+            exponents[factor.base] += factor.exp
+        else:
+            choices *= factor
+    start, end, constant = _shape(choices, j, claim)
+    size, x, y, outside = end - start, constant, S.One, choices.xreplace({j: start})
+    for base, e in exponents.items():
+        slope = expand(e).coeff(j)
+        if not slope.is_Integer:
+            raise Stuck("not a binomial sum")
+        x, y = (x * base**slope, y) if slope > 0 else (x, y * base**-slope)
+        outside *= base ** expand(e.xreplace({j: end if slope < 0 else start}))
+    theorem = BinomialTheorem(x, y, size, start, outside)
+    regrouped = choices.xreplace({j: start}) * binomial(size, j - start) * Mul(*(b ** expand(e) for b, e in exponents.items()))
+    regrouped *= constant ** (j - start)
+    shown = Symbol(index.name, integer=True)
+    middle, bare = (Sum(term.xreplace({j: shown}), (shown, start, end)) for term in (regrouped, theorem.term(j)))
+    steps, before = [], (S.One, total)
+    for after, reason in (((S.One, middle), "regroup the binomials"), ((outside, bare), "pull out the constant factors")):
+        if prepared(Mul(*before)) == prepared(Mul(*after)):
+            continue
+        certificate = Certificate((before, (-after[0], after[1])), start, end, S.Zero)
+        steps.append(draft.add(Claim(Mul(*before), Mul(*after), claim.given), Telescoping(j, (certificate,)), reason))
+        before = after
+    closed = outside * (x + y) ** size
+    steps.append(draft.add(Claim(Mul(*before), closed, claim.given), theorem, "binomial theorem"))
+    return closed, steps
+
+
+def _shape(choices: Expr, j: Symbol, claim: Claim) -> tuple[Expr, Expr, Expr]:
+    """(start, end, c) for a ratio c*(end - j)/(j - start + 1)."""
+    ratio = Formal(claim.region).ratio(shifted(choices, j, 1), choices)
+    forms = {e: linear(f) for f, e in ratio[1].items()} if ratio and len(ratio[1]) == 2 else {}
+    top, bottom = forms.get(1), forms.get(-1)
+    if not (ratio and top and bottom and abs(top.slope(j)) == abs(bottom.slope(j)) == 1):
+        raise Stuck("not a binomial sum")
+    constant = -ratio[0] * top.slope(j) / bottom.slope(j)
+    return (bottom.root(j) + 1).expr(), top.root(j).expr(), rational(constant)

@@ -1,0 +1,90 @@
+"""Quotients of hypergeometric terms, taken formally: the kernel looks after the edge cases."""
+
+from collections import Counter
+from collections.abc import Mapping
+from fractions import Fraction
+from itertools import product
+
+from sympy import Add, Expr, Mul, Symbol
+
+from symdice._algebra.linear import Row
+from symdice._algebra.rationals import rational
+from symdice._algebra.region import Region
+from symdice._proof.effort import spend
+from symdice._proof.kernel.cases import Reader, is_ratio
+from symdice._proof.kernel.terms import Rational, Term, gathered
+from symdice._proof.tactics.draft import Stuck
+
+
+class Formal(Reader):
+    """Reads each binomial as if all its factorials had arguments >= 0, unless they cannot."""
+
+    def undecided(self, row: Row) -> bool:
+        return True
+
+    def term(self, expr: Expr) -> Term | None:
+        """One term, or None for 0."""
+        found = [Term()]
+        for factor in Mul.make_args(expr):
+            own = self.terms(factor.together() if factor.is_Add else factor)
+            found = [a * b for a in found for b in own]
+        if len(found) > 1:
+            raise Stuck(f"{expr} is not a hypergeometric term")
+        return found[0] if found else None
+
+    def ratio(self, top: Expr, bottom: Expr) -> Rational | None:
+        """top/bottom, if that is a rational function and neither is 0."""
+        a, b = self.term(top), self.term(bottom)
+        if a is None or b is None:
+            return None
+        ((kind, ((number, powers),)),) = gathered([a * b**-1]).items()
+        if any(kind):  # type: ignore[call-overload]
+            return None
+        for f in [f for f in powers if f.is_Rational]:
+            number *= Fraction(int(f)) ** powers.pop(f)
+        return number, Counter({f: e for f, e in powers.items() if e})
+
+
+def products(expr: Expr) -> list[Expr]:
+    """The summand multiplied out, as far as its sums are not rational functions."""
+    if is_ratio(expr):
+        return [expr]
+    if isinstance(expr, Add):
+        return [part for arg in expr.args for part in products(arg)]
+    if isinstance(expr, Mul):
+        parts = [products(arg) for arg in expr.args]
+    elif expr.is_Pow and expr.base.is_Add and expr.exp.is_Integer and 1 < expr.exp < 10:
+        parts = [products(expr.base)] * int(expr.exp)
+    else:
+        return [expr]
+    out = []
+    for pick in product(*parts):
+        spend(300)
+        out.append(Mul(*pick))
+    return out
+
+
+def times(a: Rational, b: Rational) -> Rational:
+    powers = Counter(a[1])
+    powers.update(b[1])
+    return a[0] * b[0], Counter({f: e for f, e in powers.items() if e})
+
+
+def oriented(f: Expr, region: Region) -> tuple[int, Expr]:
+    """f as a sign times the spelling that is positive, or failing that starts with a plus."""
+    flip = region.positive(-f, strict=False) or (not region.positive(f, strict=False) and f.as_coeff_Add()[0] < 0 and not any(s.is_integer for s in f.free_symbols))
+    return (-1, -f) if flip else (1, f)
+
+
+def written(number: Fraction, powers: Mapping[Expr, int], region: Region) -> Expr:
+    """The product, with its factors as they stand: 2*(n + 1) is not multiplied out."""
+    factors = []
+    for f, e in powers.items():
+        sign, f = oriented(f, region)
+        number *= Fraction(sign) ** e
+        factors.append(f**e)
+    return Mul(rational(number), *factors)
+
+
+def shifted(expr: Expr, symbol: Symbol, by: int) -> Expr:
+    return expr.xreplace({symbol: symbol + by})

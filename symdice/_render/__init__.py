@@ -1,0 +1,1 @@
+"""LaTeX, Markdown, tables and figures."""

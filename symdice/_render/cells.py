@@ -1,0 +1,93 @@
+"""What a table holds, and how one cell reads in each format."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sympy import Basic, Expr, Rational, S
+
+from symdice._algebra.rationals import rational
+from symdice._render import decimals, text
+from symdice._render.printer import Printer, number_tex, plain
+from symdice._render.text import Inline, Math
+from symdice._rules.values import number
+
+LONGEST_FRACTION = 14
+"""Where a numerator or denominator in a column has more digits, readers get decimals alone."""
+
+
+class Column(NamedTuple):
+    name: Inline
+    chance: bool = False
+
+
+class Fact(NamedTuple):
+    """A figure that belongs with a table, such as the mean, or the chance of all rows not shown."""
+
+    name: str
+    value: Any
+    chance: bool = False
+
+
+class Grid:
+    def __init__(
+        self,
+        columns: tuple[Column, ...],
+        rows: tuple[tuple[Any, ...], ...],
+        title: str,
+        places: int | None = None,
+        facts: Sequence[Fact] = (),
+        bars: int | None = None,
+        fractions: bool = True,
+    ) -> None:
+        self._columns, self._places, self._facts = columns, places, tuple(facts)
+        self._bars, self._fractions = bars, fractions and places is None
+        self.rows, self.title = rows, title
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(text.inline((column.name,), "text") for column in self._columns)
+
+
+def read_cell(value: Any) -> Any:
+    if value is None or isinstance(value, str | Math | Basic) or type(value) is int:
+        return value
+    return rational(number(value, "a cell"))
+
+
+def is_number(value: Any) -> bool:
+    """Whether a cell is a rational or a square root, which have decimals."""
+    return isinstance(value, Rational) or (isinstance(value, Expr) and value.is_number and value.is_positive is True and (value**2).is_Rational)
+
+
+def is_short(value: Any, digits: int = LONGEST_FRACTION) -> bool:
+    return not is_number(value) or all(max(abs(x.p), x.q) < 10**digits for x in value.atoms(Rational))
+
+
+def decimal(value: Expr, chance: bool, digits: int, places: int | None = None) -> str:
+    """For readers: a chance as a percentage, unless the table asks for fixed places."""
+    if places is not None and value.is_Rational:
+        return decimals.fixed(value, places, chance)
+    return decimals.percent(value, digits) if chance else decimals.decimal(value, digits)
+
+
+def exact(value: Any, kind: str) -> str:
+    """A cell as it stands, in "text", "latex" or "markdown"."""
+    if value is None:
+        return "-" if kind == "text" else "–"
+    if isinstance(value, str | Math):
+        return text.inline((value,), kind)
+    if kind == "text":
+        return decimals.ratio(value) if isinstance(value, Rational | int) else plain(value)
+    source = decimals.ratio(value) if isinstance(value, Rational | int) else Printer().doprint(S(value))
+    return source if source.isdigit() else text.inline((Math(source),), kind)
+
+
+def typeset(number_text: str, kind: str) -> str:
+    """A decimal, with any power of ten set as mathematics."""
+    if kind == "text":
+        return number_text
+    sign, body = ("%", number_text.replace("%", "")) if "%" in number_text else ("", number_text)
+    if body.replace(".", "").isdigit():
+        return text.inline((body + sign,), kind)
+    source = number_tex(body, bracket=" - " in body).replace("<", "{<}").replace(">", "{>}")
+    return text.inline((Math(source), sign), kind)

@@ -1,0 +1,180 @@
+"""Displayed mathematics, broken into lines that fit."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Basic, Expr
+
+from symdice._render import text
+from symdice._render.printer import Alias, Printer, negative, ordered, unsigned
+
+LINE = 76
+"""The width of a line, in units of one digit."""
+LONGEST_NUMBER = 40
+_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S")
+_WIDTHS = {"+": 2.5, "-": 2.5, "=": 2.7, r"\cdot": 1.5, r"\sum": 1, r"\left": 0.7, r"\right": 0.4, r"\quad": 2, r"\mid": 1.8}
+
+
+def width(tex: str) -> float:
+    """An estimate of how wide LaTeX mathematics comes out."""
+    if r"\begin{cases}" in tex:
+        head, body, tail = re.split(r"\\(?:begin|end)\{cases\}", tex, maxsplit=2)
+        rows = [row.partition("&") for row in body.split(r"\\")]
+        return width(head) + 5 + sum(max(width(row[i]) for row in rows) for i in (0, 2)) + width(tail.replace("cases", ""))
+    tokens = iter(_TOKEN.findall(tex))
+
+    def one(token: str, small: bool) -> float:
+        if token == "{":
+            return run(small)
+        if token in (r"\frac", r"\binom"):
+            return max(one(next(tokens, ""), small) for _ in "ab") + (3.3 if token == r"\binom" else 0.6)
+        if token in ("^", "_"):
+            return 0.75 * one(next(tokens, ""), True)
+        return 1.6 if small and token in ("+", "-", "=") else _WIDTHS.get(token, 1.02)
+
+    def run(small: bool) -> float:
+        total = 0.0
+        while (token := next(tokens, "}")) != "}":
+            total += one(token, small)
+        return total
+
+    return run(False)
+
+
+class Row(NamedTuple):
+    """`left` and `right` meet at the alignment point; `reason` stands in the margin."""
+
+    left: str
+    right: str
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Display:
+    rows: tuple[Row, ...]
+    rounded: bool = False
+
+    def latex(self, shrink: bool = False) -> str:
+        """With `shrink`, a line that may be too long goes through the document's \\fit."""
+        lines, indent = [], max(width(row.left) for row in self.rows)
+        for left, right, reason in self.rows:
+            if shrink and indent + width(right) > LINE - 4:
+                right = rf"\fit{{{max(0.3, 0.97 - indent / LINE):.2f}}}{{{right}}}"
+            lines.append(f"{left} &{right}".strip() + (rf" \tag*{{\small {text.tex(reason)}}}" if reason else ""))
+        return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}"
+
+    def aligned(self) -> str:
+        lines = [f"{left} &{right}".strip() + (rf" && \text{{{reason}}}" if reason else "") for left, right, reason in self.rows]
+        return "\\begin{aligned}\n" + " \\\\\n".join(line if line[0] not in "-+" else "{}" + line for line in lines) + "\n\\end{aligned}"
+
+    def markdown(self) -> str:
+        return f"$$\n{text.markdown_math(self.aligned())}\n$$"
+
+
+Side = Basic | text.Math
+
+
+def display(chains: Sequence[tuple[Side, Sequence[tuple[Side, str]]]], alias: Alias | None = None, longest: int | None = LONGEST_NUMBER) -> Display:
+    """Each chain is a left side and what it equals in turn, with a reason for each link."""
+    layout = _Layout(alias, longest)
+    rows = [row for left, links in chains for row in layout.chain(left, links)]
+    while layout.pending:
+        name, expr = layout.pending.pop(0)
+        layout.spelled_out = expr
+        rows += layout.chain(text.Math(name), [(expr, "")])
+    if any(not row.left and not row.right.startswith(("=", r"\quad", r"\approx")) for row in rows):
+        rows = [Row("", f"{left} {right}" if left else r"\quad " * right.startswith(("=", r"\quad", r"\approx")) + right, why) for left, right, why in rows]
+    return Display(tuple(rows), layout.ever_rounded)
+
+
+class _Layout:
+    """Breaks between terms or factors, and names any inner sum too long for a line."""
+
+    def __init__(self, alias: Alias | None, longest: int | None) -> None:
+        self._alias, self._names = alias, dict[Basic, str]()
+        self._printer = Printer(self._name, longest)
+        self.pending: list[tuple[str, Basic]] = []
+        self.spelled_out: Basic | None = None
+        self.ever_rounded = False
+
+    def _name(self, expr: Basic, show: Callable[[Basic], str]) -> str | None:
+        if expr in self._names and expr != self.spelled_out:
+            return self._names[expr]
+        return self._alias(expr, show) if self._alias else None
+
+    def chain(self, left: Side, links: Sequence[tuple[Side, str]]) -> Iterator[Row]:
+        *above, head = self._lines(left, LINE - 4)
+        if above or width(head) > 22 or not links:
+            yield from (Row("", r"\quad " * bool(i) + line) for i, line in enumerate([*above, head]))
+            head = ""
+        for right, reason in links:
+            self._printer.rounded = False
+            first, *rest = self._lines(right, LINE - 8 - width(head))
+            sign = r"\approx" if self._printer.rounded else "="
+            self.ever_rounded |= self._printer.rounded
+            lines = [f"{sign} {first}", *(r"\quad " + line for line in rest)]
+            for i, line in enumerate(lines):
+                yield Row("" if i else head, line, reason if i == len(rest) else "")
+            head = ""
+
+    def _lines(self, side: Side, room: float) -> list[str]:
+        if isinstance(side, text.Math):
+            return [side.tex]
+        lines, used = [""], 0.0
+        for piece in self._pieces(side, room):
+            if lines[-1] and (used + width(piece) > room or piece.startswith("\n")):
+                lines, used = [*lines, ""], 0
+            elif lines[-1]:
+                piece = re.sub(r"^\{\}(\\times (?!\d|\\frac))?", "", piece)
+            lines[-1] += " " * bool(lines[-1]) + piece.strip()
+            used += width(piece)
+        return lines
+
+    def _pieces(self, expr: Basic, room: float) -> list[str]:
+        printer = self._printer
+        whole = printer.doprint(expr)
+        tall = isinstance(expr, sp.Piecewise) and len(expr.args) > 12
+        if (width(whole) <= room and not tall) or printer.named(expr):
+            return [whole]
+        if expr.is_Add:
+            from_terms = [self._term(term, room, i) for i, term in enumerate(ordered(expr))]
+            return [piece for pieces in from_terms for piece in pieces]
+        if isinstance(expr, sp.Piecewise):
+            return [piece for case in expr.args for piece in self._case(*case.args, room)]
+        outside, total = expr.as_independent(sp.Sum, as_Add=False) if isinstance(expr, Expr) else (1, 1)
+        if isinstance(total, sp.Sum) and not printer.named(total):
+            front = "" if outside == 1 else "-" if outside == -1 else printer.doprint(outside).join([r"\left(", r"\right)"] if outside.is_Add else ["", ""])
+            first, *rest = self._pieces(total.function, room - 10 - width(front))
+            opening, closing = (r"\Big(", r"\Big)") if total.function.is_Add or negative(total.function) else ("", "")
+            pieces = [f"{front} {printer.sum_signs(total)} {opening}{first}", *rest]
+            return [*pieces[:-1], pieces[-1] + closing]
+        self._abbreviate(expr, room)
+        if not expr.is_Mul:
+            return [printer.doprint(expr)]
+        first, *rest = printer.factors(expr)
+        return [first, *(r"{}\times " + factor for factor in rest)]
+
+    def _term(self, term: Expr, room: float, position: int) -> list[str]:
+        first, *rest = self._pieces(unsigned(term), room - 3)
+        pieces = [("{}" if position else "") + ("- " if negative(term) else "+ " if position else "") + r"\Big(" * unsigned(term).is_Add + first, *rest]
+        return [*pieces[:-1], pieces[-1] + r"\Big)" * unsigned(term).is_Add]
+
+    def _case(self, value: Expr, condition: Basic, room: float) -> list[str]:
+        first, *rest = self._pieces(value, room)
+        options = condition.args if isinstance(condition, sp.Or) else [condition]
+        when = [rf"\quad \text{{{'or' if i else 'if'} }} {self._printer.doprint(c)}" for i, c in enumerate(options)]
+        when = [r"\quad \text{otherwise}"] if condition is sp.true else [*when[:-1], when[-1] + r"\text{; else}"]
+        return ["\n" + first, *rest, *when]
+
+    def _abbreviate(self, expr: Basic, room: float) -> None:
+        for part in expr.args:
+            if self._printer.named(part):
+                continue
+            if (part.is_Add or isinstance(part, sp.Piecewise)) and width(self._printer.doprint(part)) > room * 0.6:
+                self._names[part] = f"A_{{{len(self._names) + 1}}}"
+                self.pending.append((self._names[part], part))
+            else:
+                self._abbreviate(part, room)

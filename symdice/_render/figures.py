@@ -1,0 +1,71 @@
+"""A figure of exact values. Numbers are rounded here only to place marks on the page."""
+
+import io
+from typing import Any
+
+from symdice._render import drawing, files, text
+from symdice._render.drawing import Axes
+from symdice.errors import OutputError
+
+_MATPLOTLIB = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
+
+
+class Figure:
+    """Curves on shared axes, as `plot` returns them. `title` is the caption in a document."""
+
+    def __init__(self, axes: Axes, title: str = "") -> None:
+        self._axes, self.title = axes, title
+
+    def to_latex(self) -> str:
+        """A pgfplots picture."""
+        return drawing.pgfplots(self._axes)
+
+    def to_matplotlib(self) -> Any:
+        """A matplotlib figure, to adjust further. This needs the extra `plot`."""
+        try:
+            from matplotlib.figure import Figure as Canvas
+            from matplotlib.ticker import MaxNLocator
+        except ImportError:
+            raise OutputError(
+                "a PNG, SVG or PDF plot needs matplotlib: install the extra, as in "
+                "pip install '.[plot]' in a checkout, or write a .tex file"
+            ) from None
+        canvas = Canvas(figsize=(7.2, 4.4), layout="constrained")
+        axes, spec, handles = canvas.subplots(), self._axes, []
+        for curve in spec.curves:
+            xs, ys = zip(*((x, float(y)) for x, y in spec.visible(curve)), strict=True) if spec.visible(curve) else ((), ())
+            color = "#" + drawing.COLORS[curve.color % len(drawing.COLORS)]
+            marker = "x" if curve.sampled else "os^Dv"[curve.color % 5] if len(xs) <= drawing.MOST_MARKS else ""
+            (line,) = axes.plot(xs, ys, color=color, marker=marker, markersize=4, linewidth=0 if curve.sampled else 1.2)
+            handles += [(line, drawing.shortened(curve.label))] if curve.label else []
+        axes.set_yscale("log" if spec.log else "linear")
+        axes.set_ylim(bottom=None if spec.log else 0)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.grid(color="0.92")
+        axes.spines[["top", "right"]].set_visible(False)
+        labels = [axes.set_xlabel(spec.x_label), axes.set_ylabel(spec.y_label), axes.set_title(text.one_line(self.title))]
+        if handles:
+            legend = axes.legend([line for line, _ in handles], ["x"] * len(handles), frameon=False)
+            for entry, (_, name) in zip(legend.get_texts(), handles, strict=True):
+                entry.set_text(name)
+            labels += legend.get_texts()
+        for label in labels:
+            label.set_parse_math(False)
+        return canvas
+
+    def save(self, path: files.PathLike) -> None:
+        """Write a .png, .svg or .pdf file through matplotlib, or a .tex file for pgfplots."""
+        file, ending = files.target(path, [*_MATPLOTLIB, ".tex"])
+        if ending == ".tex":
+            body = "\\thispagestyle{empty}\n\\begin{center}\n" + text.tex(self.title) + "\n\n" + self.to_latex() + "\n\\end{center}"
+            files.write({file: files.standalone(body)})
+            return
+        stream = io.BytesIO()
+        self.to_matplotlib().savefig(stream, format=_MATPLOTLIB[ending], dpi=150)
+        files.write({file: stream.getvalue()})
+
+    def __repr__(self) -> str:
+        return f"<Figure of {len(self._axes.curves)} curve(s)>"
+
+    def _repr_svg_(self) -> str:
+        return drawing.svg(self._axes)

@@ -1,0 +1,108 @@
+"""Writing files whole or not at all, and running TeX."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from symdice._limits import announce, limit
+from symdice._rules.values import shown
+from symdice.errors import OutputError
+
+PathLike = str | os.PathLike[str]
+INSTALL_TEX = (
+    "a PDF needs pdflatex with pgfplots, booktabs and Latin Modern. On Debian or Ubuntu: apt-get "
+    "install texlive-latex-recommended texlive-pictures lmodern. On macOS install MacTeX, and on "
+    "Windows MiKTeX"
+)
+
+
+def target(path: PathLike, endings: Collection[str]) -> tuple[Path, str]:
+    """The path and its ending, which has to be one of those listed."""
+    if not isinstance(path, str | os.PathLike):
+        raise OutputError(f"a file's name must be a path, not {shown(path)}")
+    if (ending := Path(path).suffix.lower()) not in endings:
+        raise OutputError(f"the name {str(path)!r} must end in one of {', '.join(endings)}")
+    return Path(path), ending
+
+
+def write(files: Mapping[Path, str | bytes | Iterable[str]]) -> None:
+    """Write every file under another name first, and only then put each in its place."""
+    drafts: dict[Path, Path] = {}
+    path = None
+    try:
+        for path, content in files.items():
+            real = Path(os.path.realpath(path))
+            if real.exists() and not real.is_file():
+                raise OutputError(f"cannot write {path}: it is not an ordinary file")
+            real.parent.mkdir(parents=True, exist_ok=True)
+            drafts[real] = real.with_name(f".{os.urandom(6).hex()}.part")
+            with drafts[real].open("xb") as stream:
+                for piece in [content] if isinstance(content, str | bytes) else content:
+                    stream.write(piece.encode() if isinstance(piece, str) else piece)
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except (OSError, ValueError) as error:
+        raise OutputError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def pdflatex() -> str:
+    if (program := shutil.which("pdflatex")) is None:
+        raise OutputError(f"pdflatex was not found; {INSTALL_TEX}")
+    return program
+
+
+def typeset(source: str) -> tuple[bytes, str]:
+    """The PDF and TeX's log. TeX runs in a folder of its own, with no shell and a time limit."""
+    command = [pdflatex(), "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "main.tex"]
+    settings = {"openin_any": "p", "openout_any": "p", "SOURCE_DATE_EPOCH": "0", "max_print_line": "1000"}
+    seconds = max(limit("work") * 12 // 1000, 1)
+    announce("running TeX")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "main.tex").write_text(source, encoding="utf-8")
+        for _ in range(3):
+            try:
+                run = subprocess.run(command, cwd=folder, env=os.environ | settings, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
+            except subprocess.TimeoutExpired:
+                raise OutputError(f"TeX did not finish in {seconds} s; allow more with --max work=N") from None
+            except OSError as error:
+                raise OutputError(f"pdflatex could not be run ({error.strerror}); {INSTALL_TEX}") from None
+            log = run.stdout.decode(errors="replace")
+            if run.returncode or not Path(folder, "main.pdf").exists():
+                cause = next(iter(re.findall(r"^! *(.*)", log, re.MULTILINE)), "no reason given")
+                raise OutputError(f"TeX failed: {cause}" + (f"; {INSTALL_TEX}" if "not found" in cause else ""))
+            if "Rerun" not in log:
+                break
+        return Path(folder, "main.pdf").read_bytes(), log
+
+
+PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
+\usepackage[T1]{fontenc}
+\usepackage{lmodern}
+\usepackage[margin=25mm]{geometry}
+\usepackage{amsmath,amssymb,booktabs,longtable,graphicx,microtype,pgfplots}
+\usepackage[font=small,labelfont=bf,hypcap=false]{caption}
+\pgfplotsset{compat=1.16}
+\allowdisplaybreaks
+\raggedbottom
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.6em}
+\setlength{\emergencystretch}{4em}
+\setlength{\LTcapwidth}{\linewidth}
+% \fit{share}{formula} scales a formula down if it is wider than that share of the line.
+\newsavebox{\fitbox}
+\newcommand{\fit}[2]{\sbox{\fitbox}{$\displaystyle{}#2$}%
+  \ifdim\wd\fitbox>#1\textwidth\resizebox{#1\textwidth}{!}{\usebox{\fitbox}}\else\usebox{\fitbox}\fi}
+"""
+
+
+def standalone(body: str) -> str:
+    return f"{PREAMBLE}\\begin{{document}}\n{body}\n\\end{{document}}\n"

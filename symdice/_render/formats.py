@@ -1,0 +1,182 @@
+"""A table's lines in each format. They come one at a time, as a large table is mostly digits."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from symdice._algebra.rationals import digits as spelled
+from symdice._render import cells, decimals, text
+from symdice._render.cells import Fact, Grid, is_number, is_short
+from symdice._render.display import width
+
+_BAR = 20
+_LATEX_LINE = 84
+_ROWS_ON_A_PAGE = 30
+_ROUNDED = "Fractions too long to print are given as decimals only; CSV and JSON hold them exactly."
+
+
+def _readable(grid: Grid, digits: int, kind: str) -> tuple[list[list[list[str]]], bool]:
+    """For each column its sub-columns, heading first; and whether any fraction had to go."""
+    out, dropped = [], False
+    for i, column in enumerate(grid._columns):
+        values = [row[i] for row in grid.rows]
+        head, parts = text.inline((column.name,), kind), []
+        numeric = any(is_number(v) and (column.chance or not v.is_Integer or not is_short(v)) for v in values)
+        fits = all(map(is_short, values))
+        dropped |= grid._fractions and not fits
+        if not numeric or (grid._fractions and fits):
+            parts.append([cells.exact(v, kind) for v in values])
+        if numeric:
+            other = (lambda v: "") if parts else (lambda v: cells.exact(v, kind))
+            parts.append([cells.typeset(cells.decimal(v, column.chance, digits, grid._places), kind) if is_number(v) else other(v) for v in values])
+        out.append([[head if j == 0 else "", *part] for j, part in enumerate(parts)])
+    return out, dropped
+
+
+def _fact(fact: Fact, digits: int, kind: str) -> str:
+    parts = [cells.exact(fact.value, kind)] if is_short(fact.value, 30) else []
+    if is_number(fact.value) and not (fact.value.is_Integer and parts):
+        shown = cells.typeset(cells.decimal(fact.value, fact.chance, digits), kind)
+        parts.append(f"({shown})" if parts else f"about {shown}")
+    return f"{text.inline((fact.name,), kind)}: {' '.join(parts)}"
+
+
+def _is_label(grid: Grid, i: int) -> bool:
+    return any(not (v is None or isinstance(v, int) or is_number(v)) for v in (row[i] for row in grid.rows))
+
+
+def as_text(grid: Grid, digits: int, bar: str = "#") -> Iterator[str]:
+    groups, dropped = _readable(grid, digits, "text")
+    columns = []
+    for i, group in enumerate(groups):
+        pad = str.ljust if _is_label(grid, i) else str.rjust
+        for part in group:
+            size = max(map(len, part))
+            columns.append([pad(cell, size) for cell in part])
+    if grid._bars is not None:
+        values = [row[grid._bars] for row in grid.rows]
+        heights = [(int(v.p) << 64) // int(v.q) for v in values]
+        top = max(heights, default=0) or 1
+        columns.append(["", *(bar * ((2 * _BAR * h + top) // (2 * top)) for h in heights)])
+    if grid.title:
+        yield from (text.one_line(grid.title), "")
+    yield from ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+    notes = [_fact(fact, digits, "text") for fact in grid._facts] + [_ROUNDED] * dropped
+    yield from ["", *notes] if notes else []
+
+
+def as_markdown(grid: Grid, digits: int, caption: str = "") -> Iterator[str]:
+    groups, dropped = _readable(grid, digits, "markdown")
+    if grid.title:
+        yield from (f"**{caption}** {text.markdown(grid.title)}" if caption else text.markdown(grid.title).lstrip(), "")
+    rules = [":--" if _is_label(grid, i) else "--:" for i, group in enumerate(groups) for _ in group]
+    head, *body = zip(*(part for group in groups for part in group), strict=True)
+    yield from (f"| {' | '.join(row)} |" for row in (head, rules, *body))
+    notes = [f"- {_fact(fact, digits, 'markdown')}" for fact in grid._facts]
+    yield from ["", *notes] if notes else []
+    yield from ["", _ROUNDED] if dropped else []
+
+
+def _tex_width(cell: str) -> float:
+    pieces = re.split(r"(?<!\\)\$", cell)
+    return sum(width(p) if i % 2 else 1.1 * len(re.sub(r"\\[a-z]+|[{}\\]", "", p)) + p.count("\\text") + 0.5 * sum(map(str.isupper, p)) for i, p in enumerate(pieces))
+
+
+def as_latex(grid: Grid, digits: int, numbered: bool = False) -> Iterator[str]:
+    """Columns that do not fit go on in a further table, and a long one runs over pages."""
+    groups, dropped = _readable(grid, digits, "latex")
+    sizes = [[max(map(_tex_width, part)) for part in group] for group in groups]
+    sizes = [[min(size, 30) + 1.8 for size in group] for group in sizes]
+    panels, used = [[0]], sum(sizes[0])
+    for i in range(1, len(groups)):
+        if used + sum(sizes[i]) > _LATEX_LINE and len(panels[-1]) > 1:
+            panels, used = [*panels, [0]], sum(sizes[0])
+        panels[-1].append(i)
+        used += sum(sizes[i])
+    long = len(grid.rows) > _ROWS_ON_A_PAGE
+    title = text.tex(grid.title)
+    for position, panel in enumerate(panels):
+        yield r"\begingroup\small\setlength{\tabcolsep}{4.5pt}" if long else r"\begin{center}\begin{minipage}{\linewidth}\centering\small\setlength{\tabcolsep}{4.5pt}"
+        if title and not position:
+            yield rf"\captionof{{table}}{{{title}}}" if numbered else title + r"\par\smallskip"
+        yield from _tabular(grid, groups, panel, long)
+        yield r"\endgroup" if long else r"\end{minipage}\end{center}"
+    notes = [_fact(fact, digits, "latex") for fact in grid._facts]
+    if notes or dropped:
+        sentence = "; ".join(notes) + ". " if notes else ""
+        yield r"{\small " + sentence[:1].upper() + sentence[1:] + _ROUNDED * dropped + r"\par}"
+
+
+def _tabular(grid: Grid, groups: Sequence[list[list[str]]], panel: Sequence[int], long: bool) -> Iterator[str]:
+    parts = [(i, part) for i in panel for part in groups[i]]
+    specs = "".join(r"p{0.34\linewidth}" if max(map(_tex_width, part)) > 30 else "l" if _is_label(grid, i) else "r" for i, part in parts)
+    heads = [groups[i][0][0] if len(groups[i]) == 1 else rf"\multicolumn{{2}}{{c}}{{{groups[i][0][0]}}}" for i in panel]
+    name = "longtable" if long else "tabular"
+    yield rf"\begin{{{name}}}{{{specs}}}"
+    yield from (r"\toprule", " & ".join(heads) + r" \\", r"\midrule" + r" \endhead" * long)
+    for row in list(zip(*(part for _, part in parts), strict=True))[1:]:
+        yield " & ".join(row) + r" \\"
+    yield from (r"\bottomrule", rf"\end{{{name}}}")
+
+
+def _machine_decimal(value: Any, chance: bool, digits: int) -> str:
+    return decimals.chance(value, digits) if chance else decimals.decimal(value, digits)
+
+
+def as_csv(grid: Grid, digits: int) -> Iterator[str]:
+    """A fraction takes three columns, as a spreadsheet reads 1/3 as a date."""
+    split = [any(is_number(row[i]) for row in grid.rows) for i in range(len(grid._columns))]
+
+    def fields(value: Any, i: int) -> list[str]:
+        if not is_number(value):
+            shown = "" if value is None else cells.exact(value, "text")
+            whole = [shown, "1", shown] if split[i] else [shown]
+            return whole if isinstance(value, int) else [*["", ""] * split[i], text.spreadsheet(shown)]
+        parts = [spelled(int(value.p)), spelled(int(value.q))] if value.is_Rational else ["", ""]
+        return [*parts, _machine_decimal(value, grid._columns[i].chance, digits)]
+
+    def line(row: Sequence[str]) -> str:
+        out = io.StringIO()
+        csv.writer(out, lineterminator="").writerow(row)
+        return out.getvalue()
+
+    ends = ("numerator", "denominator", "decimal")
+    names = [[f"{name.replace(' ', '_')}_{end}" for end in ends] if three else [name] for name, three in zip(grid.columns, split, strict=True)]
+    yield line([text.spreadsheet(name) for group in names for name in group])
+    for row in grid.rows:
+        yield line([field for i, value in enumerate(row) for field in fields(value, i)])
+    for fact in grid._facts if grid._bars is not None else ():
+        if fact.chance:  # the rows not shown, so that the column adds up to 1
+            row = (fact.name, fact.value, *[None] * (len(split) - 2))
+            yield line([field for i, value in enumerate(row) for field in fields(value, i)])
+
+
+def as_json(grid: Grid, digits: int) -> Iterator[str]:
+    """Fractions and decimals are strings, so that no reader turns them into floats."""
+
+    def entry(value: Any, chance: bool) -> Any:
+        if is_number(value):
+            return {"exact": cells.exact(value, "text"), "decimal": _machine_decimal(value, chance, digits)}
+        return value if value is None or isinstance(value, int) else cells.exact(value, "text")
+
+    facts = {fact.name: entry(fact.value, fact.chance) for fact in grid._facts}
+    yield "{"
+    for key, value in (("title", grid.title), ("facts", facts), ("columns", grid.columns)):
+        yield f'  "{key}": {json.dumps(value)},'
+    yield '  "rows": ['
+    for i, row in enumerate(grid.rows, 1):
+        record = [entry(value, column.chance) for value, column in zip(row, grid._columns, strict=True)]
+        yield f"    {json.dumps(record)}{',' * (i < len(grid.rows))}"
+    yield from ("  ]", "}")
+
+
+FORMATS: Mapping[str, Callable[..., Iterator[str]]] = {
+    "text": as_text,
+    "latex": as_latex,
+    "markdown": as_markdown,
+    "csv": as_csv,
+    "json": as_json,
+}

@@ -1,0 +1,239 @@
+"""Formulas as a person would set them: n - k, powers of (1 - p) left alone, binomials first."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy as sp
+from sympy import Basic, Expr, S
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.str import StrPrinter
+
+from symdice._algebra.linear import linear
+from symdice._algebra.rationals import digits
+from symdice._render import decimals
+from symdice.symbols import Chance
+
+Alias = Callable[[Basic, Callable[[Basic], str]], str | None]
+"""Gives the LaTeX for an expression that has a name of its own."""
+
+_IN_MATH = {
+    **{c: f"\\text{{\\{c}}}" for c in "%#_&${}"},
+    "\\": r"\backslash ",
+    "^": r"\wedge ",
+    "~": r"\sim ",
+    " ": r"\ ",
+}
+
+
+def ordered(expr: sp.Add) -> list[Expr]:
+    """The terms, starting with a positive one if there is one."""
+    if linear(expr) is not None:
+        def rank(term: Expr) -> tuple[Any, ...]:
+            name = "".join(s.name for s in term.free_symbols)
+            return not name, term.could_extract_minus_sign(), {"n": "", "k": "a"}.get(name, name)
+
+        terms = sorted(expr.args, key=rank)
+    elif len(symbols := expr.free_symbols) == 1 and expr.is_polynomial(x := min(symbols)) and not any(t.has(sp.Add) for t in expr.args):
+        terms = sorted(expr.args, key=lambda t: t.as_coeff_exponent(x)[1], reverse=not isinstance(x, Chance))
+    else:
+        terms = expr.as_ordered_terms()
+    first = next((i for i, term in enumerate(terms) if not negative(term)), 0)
+    return [terms[first], *terms[:first], *terms[first + 1 :]]
+
+
+def negative(term: Expr) -> bool:
+    return bool(term.as_coeff_Mul()[0].is_negative)
+
+
+def unsigned(term: Expr) -> Expr:
+    """The term without its minus sign, and with nothing multiplied out."""
+    number, rest = term.as_coeff_Mul()
+    factors = [*([abs(number)] if abs(number) != 1 else []), *sp.Mul.make_args(rest)]
+    return abs(number) if rest is S.One else sp.Mul._from_args(factors)
+
+
+def _is_tall(factor: Expr) -> bool:
+    base = factor.base if factor.is_Pow else factor
+    return factor.has(sp.binomial, sp.Sum, sp.Piecewise, sp.hyper) or (base.is_Rational and not base.is_Integer) or (base.is_Mul or (base.is_Function and not isinstance(base, sp.factorial)))
+
+
+def _factor_rank(factor: Expr) -> tuple[Any, ...]:
+    base, e = factor.as_base_exp() if factor.is_Pow else (factor, S.One)
+    late = factor.has(sp.Sum, sp.Piecewise, sp.hyper) or (base.is_Function and not isinstance(base, sp.binomial | sp.factorial))
+    if isinstance(base, sp.binomial):
+        return late, 1, False, base.args[1].count_ops() + base.args[0].count_ops(), "n" not in str(base.args[0]), sp.default_sort_key(base)
+    return late, 0 if e.is_Integer and not base.has(Chance) else 2, base.is_Add, base.count_ops(), base.is_Symbol, sp.default_sort_key(base)
+
+
+class Printer(LatexPrinter):
+    """With `longest` set, a rational with more digits is rounded, and `rounded` records that."""
+
+    def __init__(self, alias: Alias | None = None, longest: int | None = None) -> None:
+        super().__init__()
+        self.alias, self.longest, self.rounded = alias, longest, False
+
+    def named(self, expr: Any) -> str | None:
+        return self.alias(expr, self._print) if self.alias and isinstance(expr, Basic) else None
+
+    def _print(self, expr: Any, **kwargs: Any) -> str:
+        if not kwargs and (name := self.named(expr)):
+            return name
+        if isinstance(expr, sp.Function) and not kwargs and (own := _WORDS.get(type(expr).__name__)):
+            return own(*map(self._print, expr.args))
+        return super()._print(expr, **kwargs)
+
+    def _print_Rational(self, x: sp.Rational) -> str:
+        top, bottom = digits(abs(int(x.p))), digits(int(x.q))
+        sign = "-" if x.p < 0 else ""
+        if self.longest and max(len(top), len(bottom)) > self.longest:
+            self.rounded = True
+            return sign + number_tex(decimals.chance(abs(x), 10, brief=True), bracket=True)
+        return sign + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
+
+    def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
+        if re.fullmatch(r"[A-Za-z]+(_?\d+)?", symbol.name):
+            text = super()._print_Symbol(symbol, style)
+            return rf"\mathit{{{text}}}" if text.isalpha() and len(text) > 1 else text
+        parts = (_IN_MATH.get(c, c if " " < c <= "~" else f"[U{ord(c):04X}]") for c in symbol.name)
+        return rf"\mathit{{{''.join(parts)}}}"
+
+    _print_Dummy = _print_Symbol
+
+    def _print_Add(self, expr: sp.Add, order: Any = None) -> str:
+        content, rest = expr.primitive()
+        if content.is_Integer and content != 1 and len(expr.args) == 2 and expr.has(Chance) and linear(expr):
+            return rf"{self._print(content)} \left({self._print(rest)}\right)"
+        return " ".join(self.terms(expr))
+
+    def terms(self, expr: Expr) -> list[str]:
+        """Each term with the sign before it."""
+        out: list[str] = []
+        for term in ordered(expr):
+            sign = ("- " if out else "-") if negative(term) else "+ " if out else ""
+            body = unsigned(term)
+            out.append(sign + (self._bracketed(body) if body.is_Add else self._print(body)))
+        return out
+
+    def _bracketed(self, expr: Expr) -> str:
+        return self.named(expr) or rf"\left({self._print(expr)}\right)"
+
+    def _print_Mul(self, expr: sp.Mul) -> str:
+        return self._joined(self.factors(expr))
+
+    def factors(self, expr: Expr) -> list[str]:
+        """The factors in reading order; what is divided by stands in one fraction at the front."""
+        number, rest = expr.as_coeff_Mul()
+        above, below = [], []
+        for factor in sorted(sp.Mul.make_args(rest), key=_factor_rank):
+            inverse = factor.is_Pow and all(map(negative, sp.Add.make_args(factor.exp)))
+            if inverse and not (factor.base.is_Rational and not factor.base.is_Integer):
+                below.append(sp.Pow(factor.base, -factor.exp, evaluate=False) if factor.exp != -1 else factor.base)
+            else:
+                above.append(factor)
+        sign, number = ("-", -number) if number < 0 else ("", number)
+        if not below and (number.is_Integer or not number.is_Rational or self._too_long(number)) or (not below and any(f.is_Pow or _is_tall(f) or f.is_Add for f in above)):
+            out = [*([self._print(number)] if number != 1 else []), *self._each(above, alone=number == 1 and not sign)]
+        else:
+            flat = [f for f in above if not _is_tall(f)]
+            tall = [f for f in above if _is_tall(f)]
+            if any(map(_is_tall, below)):
+                flat, tall = above, []
+            top, bottom = (number, S.One) if self._too_long(number) else number.as_numer_denom()
+            out = [rf"\frac{{{self._row(top, flat)}}}{{{self._row(bottom, below)}}}", *self._each(tall)]
+        return [sign + out[0], *out[1:]]
+
+    def _too_long(self, number: Expr) -> bool:
+        return bool(self.longest and number.is_Rational and max(number.p, number.q) >= 10**self.longest)
+
+    def _row(self, number: Expr, factors: Sequence[Expr]) -> str:
+        lead = [self._print(number)] if number != 1 or not factors else []
+        return self._joined([*lead, *self._each(factors, alone=not lead)])
+
+    def _each(self, factors: Sequence[Expr], alone: bool = False) -> list[str]:
+        bare = alone and len(factors) == 1
+        return [
+            self._bracketed(f) if not bare and (f.is_Add or f.is_Mul or isinstance(f, sp.Mod) or (isinstance(f, sp.Sum) and i < len(factors) - 1)) else self._print(f)
+            for i, f in enumerate(factors)
+        ]
+
+    @staticmethod
+    def _joined(parts: Sequence[str]) -> str:
+        return "".join(p if not i else (r" \cdot " if re.match(r"\d|\\frac", p) else " ") + p for i, p in enumerate(parts))
+
+    def _print_Pow(self, expr: sp.Pow) -> str:
+        base, e = expr.args
+        if e.is_Rational and not e.is_Integer:
+            return super()._print_Pow(expr)
+        if e.is_Integer and e < 0:
+            return self._print_Mul(expr)
+        plain = base.is_Symbol or (base.is_Integer and base >= 0 and not self._too_long(base)) or isinstance(base, sp.binomial | sp.floor)
+        return f"{self._print(base) if plain else self._bracketed(base)}^{{{self._print(e)}}}"
+
+    def _print_binomial(self, expr: sp.binomial, exp: str | None = None) -> str:
+        return rf"\binom{{{self._print(expr.args[0])}}}{{{self._print(expr.args[1])}}}"
+
+    def sum_signs(self, expr: sp.Sum) -> str:
+        limits = (map(self._print, limit) for limit in reversed(expr.limits))
+        return " ".join(rf"\sum_{{{j}={low}}}^{{{high}}}" for j, low, high in limits)
+
+    def _print_Sum(self, expr: sp.Sum) -> str:
+        body = expr.function
+        return f"{self.sum_signs(expr)} {self._bracketed(body) if body.is_Add or negative(body) else self._print(body)}"
+
+    def _print_hyper(self, expr: sp.hyper, exp: str | None = None) -> str:
+        above, below = (", ".join(map(self._print, reversed(row))) for row in (expr.ap, expr.bq))
+        return rf"{{}}_{len(expr.ap)}F_{len(expr.bq)}\left({above}; {below}; {self._print(expr.argument)}\right)"
+
+    def _print_Contains(self, expr: sp.Contains) -> str:
+        return rf"{self._print(expr.args[0])} \in \mathbb{{Z}}"
+
+    def _hprint_Function(self, name: str) -> str:
+        return super()._hprint_Function(name).replace(r"\operatorname", r"\mathrm")
+
+
+_WORDS: dict[str, Callable[..., str]] = {
+    "Coefficient": lambda f, z, k: rf"[{z}^{{{k}}}] \left({f}\right)",
+    "Moment": lambda f, z, r: rf"\mu_{{{r}}}\left({f}\right)",
+    "Degree": lambda f, x: rf"\deg {f}",
+    "LeadingCoefficient": lambda f, x: rf"\mathrm{{lead}}\, {f}",
+    "AbsoluteSum": lambda f, x: rf"\left\lVert {f} \right\rVert",
+    "P": lambda *args: "P(" + r" \mid ".join(reversed(args)) + ")",
+}
+
+
+def number_tex(text: str, bracket: bool = False) -> str:
+    """A decimal from `decimals` as LaTeX."""
+    text = re.sub(r"e(-?\d+)", r" \\cdot 10^{\1}", text)
+    return f"({text})" if bracket and " " in text else text
+
+
+class _Plain(StrPrinter):
+    def _print_Rational(self, x: sp.Rational) -> str:
+        return decimals.ratio(x)
+
+    _print_Integer = _print_Rational
+
+    def _as_ordered_terms(self, expr: sp.Add, order: Any = None) -> list[Expr]:
+        return ordered(expr)
+
+    def _print_Equality(self, expr: sp.Eq) -> str:
+        return f"{self._print(expr.lhs)} = {self._print(expr.rhs)}"
+
+    def _print_Contains(self, expr: sp.Contains) -> str:
+        return f"{self._print(expr.args[0])} is an integer"
+
+    def _print_Piecewise(self, expr: sp.Piecewise) -> str:
+        cases = (f"{self._print(e)} " + ("otherwise" if c is S.true else f"if {self._print(c)}") for e, c in expr.args)
+        return "{" + "; ".join(cases) + "}"
+
+    def _print_Or(self, expr: sp.Or) -> str:
+        return " or ".join(f"({self._print(c)})" if isinstance(c, sp.And) else self._print(c) for c in expr.args)
+
+    def _print_And(self, expr: sp.And) -> str:
+        return " and ".join(f"({self._print(c)})" if isinstance(c, sp.Or) else self._print(c) for c in expr.args)
+
+
+def plain(expr: Basic) -> str:
+    """A formula for a terminal, with integers of any length."""
+    return _Plain().doprint(expr)

@@ -1,0 +1,164 @@
+"""A rule in dice notation, spelled so that it parses back to the same rule."""
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+
+from sympy import Expr
+
+from symdice._algebra.rationals import digits
+from symdice._rules import nodes
+from symdice._rules.nodes import Const, Die, Group, Keep, Repeat, Rule
+from symdice._rules.values import Number, Whole
+from symdice.errors import UnsupportedError
+
+_COMPARISON, _SUM, _PRODUCT, _UNARY, _ATOM = range(5)
+_FATE = tuple((face, Fraction(1)) for face in (-1, 0, 1))
+
+
+def notation(rule: Rule) -> str:
+    return _spell(rule, _COMPARISON)
+
+
+def _unspeakable(what: str) -> UnsupportedError:
+    return UnsupportedError(f"the dice notation has no spelling for {what}; use .describe()")
+
+
+def _spell(rule: Rule, least: int) -> str:
+    level, text = _levelled(rule)
+    return text if level >= least else f"({text})"
+
+
+def _levelled(rule: Rule) -> tuple[int, str]:
+    match rule:
+        case Const(value):
+            text = _scalar(value)
+            return (_ATOM if text.isalnum() else _UNARY if isinstance(value, int) else _COMPARISON), text
+        case Die() | Repeat() | Group() | Keep():
+            return _ATOM, _pool(rule)
+        case nodes.Total(inner):
+            return _ATOM, f"sum({notation(inner)})"
+        case nodes.Add((first, *rest)):
+            return _SUM, _spell(first, _SUM) + "".join(map(_term, rest))
+        case nodes.Negate(inner):
+            return _UNARY, "-" + _spell(inner, _ATOM)
+        case nodes.Absolute(inner):
+            return _ATOM, f"abs({notation(inner)})"
+        case nodes.Arithmetic(op, left, right):
+            return _PRODUCT, f"{_spell(left, _PRODUCT)} {op} {_spell(right, _UNARY)}"
+        case nodes.Compare(op, left, right):
+            return _COMPARISON, f"{_side(left, isinstance(right, Const))} {op} {_side(right, False)}"
+        case nodes.Extreme(highest, operands):
+            return _ATOM, f"{'max' if highest else 'min'}({', '.join(map(notation, operands))})"
+    raise _unspeakable("a mixture, a condition, a tally, or a roll that follows another")
+
+
+def _side(rule: Rule, against_number: bool) -> str:
+    wrapped = isinstance(rule, nodes.Total) or (against_number and isinstance(rule, Die | Repeat | Keep | Group))
+    return f"sum({notation(rule)})" if wrapped else _spell(rule, _SUM)
+
+
+def _term(rule: Rule) -> str:
+    if isinstance(rule, nodes.Negate):
+        return " - " + _spell(rule.rule, _PRODUCT)
+    if isinstance(rule, Const) and isinstance(rule.value, int) and rule.value < 0:
+        return f" - {-rule.value}"
+    return " + " + _spell(rule, _PRODUCT)
+
+
+def _scalar(value: "Whole | Number") -> str:
+    if not isinstance(value, Expr):
+        return digits(value.numerator) + ("" if value.denominator == 1 else f"/{digits(value.denominator)}")
+    text = str(value)
+    if not re.fullmatch(r"([a-ce-vx-z](?![a-z])|\*(?!\*)|[-+/() \d])+", text):
+        raise _unspeakable(f"the expression {text}")
+    return text
+
+
+def _amount(value: Whole) -> str:
+    return str(value) if isinstance(value, int) else f"({_scalar(value)})"
+
+
+def _pool(rule: Die | Repeat | Group | Keep) -> str:
+    pool, cuts = (rule.pool, rule.cuts) if isinstance(rule, Keep) else (rule, ())
+    if len(cuts) > 1 and any(cut.keep for cut in cuts) or len({cut.highest for cut in cuts}) < len(cuts):
+        raise _unspeakable("a chain of keeps")
+    kept = "".join("kd"[not c.keep] + "lh"[c.highest] + _amount(c.amount) for c in cuts)
+    worth = rule.worth if isinstance(rule, Keep) else None
+    if isinstance(pool, Group):
+        if not pool.members or (cuts and (worth or any(isinstance(m, Die) and m.separate for m in pool.members))):
+            raise _unspeakable("this pool of unlike dice")
+        return "{" + ", ".join(map(notation, pool.members)) + "}" + kept
+    count, die = ("", pool) if isinstance(pool, Die) else (_count(pool.count), pool.member)
+    if not isinstance(die, Die) or (cuts and die.worth):
+        raise _unspeakable("a pool whose members are not plain dice")
+    return count + _die(die) + kept + _worth(replace(die, worth=worth or die.worth))
+
+
+def _count(count: Rule) -> str:
+    text = notation(count)
+    return text if text.isdigit() or text == "n" else f"({text})"
+
+
+def _die(die: Die) -> str:
+    text = "d" + _faces(die.faces)
+    if die.reroll:
+        if die.reroll.times not in (1, None):
+            raise _unspeakable("more than one reroll")
+        text += ("ro" if die.reroll.times else "rr") + _selection(die.reroll.on, die, clamped=False)
+    if die.clamp:
+        text += "".join(f"{name}{edge}" for name, edge in (("min", die.clamp.low), ("max", die.clamp.high)) if edge is not None)
+    if burst := die.burst:
+        on = "" if burst.on is None else _selection(burst.on, die)
+        if burst.depth is not None and (burst.depth, burst.kind) != (1, "explode"):
+            raise _unspeakable("this cap on extra rolls")
+        if burst.depth or (burst.kind == "explode" and on.startswith(("<", ">"))):
+            return text + ("xo" if burst.depth else "x") + on
+        on = _listed(burst.on) if burst.on is not None and not on.isdigit() else on
+        text += {"explode": "!", "compound": "!!", "penetrate": "!p"}[burst.kind] + on
+    return text
+
+
+def _faces(faces: nodes.Sides | nodes.Weights) -> str:
+    if isinstance(faces, nodes.Sides):
+        return _amount(faces.count)
+    if faces.items == _FATE:
+        return "F"
+    if not faces.symbols and all(w for _, w in faces.items) and sum(w for _, w in faces.items) <= 8:
+        return "{" + ",".join(str(face) for face, w in faces.items for _ in range(int(w))) + "}"
+    return "{" + ", ".join(f"{face}: {_scalar(weight)}" for face, weight in faces.items) + "}"
+
+
+def _listed(on: frozenset[int]) -> str:
+    if not on:
+        raise _unspeakable("an empty list of faces")
+    return str(min(on)) if len(on) == 1 and min(on) >= 0 else "{" + ",".join(map(str, sorted(on))) + "}"
+
+
+def _selection(on: frozenset[int], die: Die, clamped: bool = True) -> str:
+    plain = isinstance(die.faces, nodes.Sides) and not die.faces.symbols and not (clamped and die.clamp)
+    if plain and len(on) > 1 and len(on) == max(on) - min(on) + 1 and min(on) >= 1:
+        top = replace(die, clamp=None, burst=None).top
+        if max(on) == top:
+            return f">={min(on)}"
+        if min(on) == 1 and max(on) < top:
+            return f"<={max(on)}"
+    return _listed(on)
+
+
+def _worth(die: Die) -> str:
+    match die.worth:
+        case nodes.Match(None, None, frozenset() as on):
+            return "cs" + _listed(on)
+        case nodes.Match(low, None):
+            return "cs>=" + _amount(low)
+        case nodes.Match(None, high):
+            return "cs<=" + _amount(high)
+        case nodes.Match(int(low), int(high)) if 0 <= low <= high:
+            return f" hits {low}-{high}"
+        case nodes.Scores(items) if {v for _, v in items} == {1, -1} and (die.separate or not die.burst):
+            hits, fails = (frozenset(f for f, v in items if v == sign) for sign in (1, -1))
+            return f"cs{_selection(hits, die)}f{_selection(fails, die)}"
+        case None:
+            return ""
+    raise _unspeakable("this way of scoring")

@@ -1,0 +1,141 @@
+"""A rule in plain words."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from symdice._rules import nodes
+from symdice._rules.nodes import Const, Die, Group, Keep, Match, Repeat, Rule
+from symdice._rules.values import shown
+
+_OPERATORS = {
+    "*": "times",
+    "//": "divided, rounding down, by",
+    "%": "modulo",
+    "<": "less than",
+    "<=": "at most",
+    ">": "more than",
+    ">=": "at least",
+    "==": "equal to",
+    "!=": "not equal to",
+}
+_MOST_LISTED = 12
+
+
+def describe(rule: Rule) -> str:
+    match rule:
+        case Const(value):
+            return str(value)
+        case Die() | Repeat() | Group() | Keep():
+            return _pool(rule)
+        case nodes.Total(inner):
+            return describe(inner)
+        case nodes.Add((first, *rest)):
+            return _inner(first) + "".join(map(_term, rest))
+        case nodes.Negate(inner):
+            return f"minus {_inner(inner)}"
+        case nodes.Absolute(inner):
+            return f"the absolute value of {_inner(inner)}"
+        case nodes.Arithmetic(op, left, right):
+            return f"{_inner(left)} {_OPERATORS[op]} {_inner(right)}"
+        case nodes.Compare(op, left, right):
+            return f"1 if {_inner(left)} is {_OPERATORS[op]} {_inner(right)}, else 0"
+        case nodes.Extreme(highest, operands):
+            return f"the {'highest' if highest else 'lowest'} of {_joined(map(_inner, operands))}"
+        case nodes.Mixture(branches):
+            return "by chance, " + _joined((f"{_inner(r)} with weight {shown(w)}" for r, w in branches), "or")
+        case nodes.Given(inner, wanted):
+            return f"{_inner(inner)}, given that it is {_matching(wanted)}"
+        case nodes.Then(source, followers):
+            return f"{_inner(source)}, and then " + _joined(f"on {v}, {_inner(r)}" for v, r in followers)
+        case nodes.Again(inner, Match() as when):
+            return f"{_inner(inner)}, rolled again and added whenever it is {_matching(when)}"
+        case nodes.Again(inner, frozenset() as hands):
+            return f"{_inner(inner)}, rolled again and added on {_joined(map(str, sorted(hands)), 'or')}"
+        case nodes.Tallied(pool, kinds):
+            counted = _joined(f"how many show {_faces(kind)}" for kind in kinds)
+            return f"a number read from {counted} in {_inner(pool)}"
+    raise TypeError(rule)
+
+
+def _inner(rule: Rule) -> str:
+    text = describe(rule)
+    return f"({text})" if "," in text or not isinstance(rule, Const | Die | Repeat) else text
+
+
+def _term(rule: Rule) -> str:
+    if isinstance(rule, Const) and isinstance(rule.value, int) and rule.value < 0:
+        return f" minus {-rule.value}"
+    return f" {describe(rule)}" if isinstance(rule, nodes.Negate) else f" plus {_inner(rule)}"
+
+
+def _joined(parts: Iterable[str], word: str = "and") -> str:
+    *rest, last = [*parts] or ["nothing"]
+    if len(rest) > _MOST_LISTED:
+        rest, last = rest[:_MOST_LISTED], f"{len(rest) + 1 - _MOST_LISTED} more"
+    return f"{', '.join(rest)} {word} {last}" if rest else last
+
+
+def _faces(on: Iterable[int]) -> str:
+    parts = []
+    for _, run in groupby(enumerate(sorted(on)), key=lambda pair: pair[1] - pair[0]):
+        faces = [face for _, face in run]
+        parts += [f"{faces[0]} to {faces[-1]}"] if len(faces) > 2 else map(str, faces)
+    return _joined(parts, "or")
+
+
+def _matching(match: Match) -> str:
+    if match.on is not None:
+        return _faces(match.on)
+    if match.low is None or match.high is None:
+        return f"{match.high} or less" if match.low is None else f"{match.low} or more"
+    return f"from {match.low} to {match.high}"
+
+
+def _pool(rule: Die | Repeat | Group | Keep) -> str:
+    pool, cuts = (rule.pool, rule.cuts) if isinstance(rule, Keep) else (rule, ())
+    worth = rule.worth if isinstance(rule, Keep) else None
+    clauses = [f"{'keeping' if c.keep else 'dropping'} the {'highest' if c.highest else 'lowest'} {c.amount}" for c in cuts]
+    if isinstance(pool, Group):
+        head = _joined(map(_inner, pool.members))
+    else:
+        count, die = (Const(1), pool) if isinstance(pool, Die) else (pool.count, pool.member)
+        size = describe(count) if isinstance(count, Const) and " " not in describe(count) else f"({describe(count)})"
+        if not isinstance(die, Die):
+            head = f"{size} rolls of {_inner(die)}"
+        else:
+            head = _dice(size, die)
+            clauses = [*_stages(die), *([_worth(die.worth)] if die.worth else []), *clauses]
+            if size == "1" and not die.separate and not worth or die.worth and not cuts:
+                return ", ".join([head, *clauses])
+    return ", ".join([head if worth else f"the total of {head}", *clauses, *([_worth(worth)] if worth else [])])
+
+
+def _dice(size: str, die: Die) -> str:
+    size, noun = ("one", "die") if size == "1" else (size, "dice")
+    if isinstance(die.faces, nodes.Sides):
+        return f"{size} {noun} with {die.faces.count} sides"
+    faces = _joined(str(face) if w == 1 else f"{face} (weight {shown(w)})" for face, w in die.faces.items)
+    return f"{size} {noun} with the faces {faces}"
+
+
+def _stages(die: Die) -> Iterable[str]:
+    if die.reroll:
+        often = {None: "until it no longer shows", 1: "once"}.get(die.reroll.times, f"up to {die.reroll.times} times")
+        yield f"rerolling {_faces(die.reroll.on)} {often}"
+    if die.clamp:
+        yield f"holding each roll to {_matching(Match(die.clamp.low, die.clamp.high))}"
+    if burst := die.burst:
+        on = "the top face" if die.faces.symbols and burst.on is None else _faces(die.bursting)
+        how = {
+            "explode": "with an extra die",
+            "compound": "rolling again and adding into the same die",
+            "penetrate": "rolling again and adding the roll less 1 into the same die",
+        }[burst.kind]
+        yield f"{how} on every {on}".replace("every the", "every") + ("" if burst.depth is None else f" (at most {burst.depth} for each die)")
+
+
+def _worth(worth: nodes.Worth) -> str:
+    if isinstance(worth, Match):
+        return f"counting the dice that show {_matching(worth)}"
+    values = sorted({value for _, value in worth.items})
+    return "scoring " + _joined(f"{v} for {_faces(f for f, own in worth.items if own == v)}" for v in values)

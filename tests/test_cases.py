@@ -1,0 +1,43 @@
+"""Values, formulas and verdicts that are known from elsewhere."""
+
+from itertools import product
+
+import pytest
+from known import cases, evaluate
+from sympy import Rational, Sum
+
+
+@pytest.mark.parametrize(("question", "answer"), cases("shadowrun") + cases("exact"))
+def test_number(question, answer):
+    found = evaluate(question)
+    assert isinstance(found, Rational)
+    assert found == Rational(answer)
+
+
+def at(expr, point):
+    return expr.subs({s: point[s.name] for s in expr.free_symbols}).doit()
+
+
+@pytest.mark.parametrize(("question", "answer"), cases("formulas"))
+def test_formula(question, answer):
+    expected, ranges = answer.split(" ; ")
+    found, expected, axes = evaluate(question), evaluate(expected), {}
+    for name, spec in (part.split("=") for part in ranges.split()):
+        low, dots, high = spec.partition("..")
+        axes[name] = range(int(low), int(high) + 1) if dots else map(Rational, spec.split(","))
+    for values in product(*axes.values()):
+        point = dict(zip(axes, values, strict=True))
+        assert at(found, point) == at(expected, point), point
+    assert sum(len(total.limits) for total in found.atoms(Sum)) <= 1
+    assert found.count_ops() <= 50
+
+
+@pytest.mark.parametrize(("claim", "verdict"), cases("claims") + cases("identities"))
+def test_claim(claim, verdict):
+    proof = evaluate(claim)
+    assert proof.verdict != "proved" if verdict == "not proved" else proof.verdict == verdict
+    assert bool(proof) == (verdict == "proved")
+    assert proof.check() == (proof.verdict != "undecided")
+    if proof.verdict == "refuted" and not proof.rolls:
+        left, right = (side.subs(proof.counterexample).doit() for side in (proof.lhs, proof.rhs))
+        assert left != right
