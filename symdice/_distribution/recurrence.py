@@ -1,5 +1,6 @@
 """`Recurrence`: an equation that determines a roll's chances from the first few."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,11 +11,11 @@ from symdice._distribution.core import Distribution
 from symdice._formulas import recurrences
 from symdice._formulas.coefficients import fresh
 from symdice._formulas.factor import pool_of
-from symdice._formulas.forms import single
+from symdice._formulas.forms import forms, single
 from symdice._render.display import Display, display
 from symdice._render.printer import plain
 from symdice._rules.values import shown
-from symdice.errors import RuleError, UnsupportedError
+from symdice.errors import LimitError, RuleError, UnsupportedError
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,19 +55,21 @@ class Recurrence:
         return f"$${self._display().aligned()}$$"
 
 
-def outcome_symbol(roll: Distribution) -> Symbol:
-    """k, unless the roll has a k of its own."""
+def free_outcome(roll: Distribution) -> Symbol:
+    """k, unless the roll has a k of its own; and any integer, unless it cannot be negative."""
     taken = any(symbol.name == "k" for symbol in roll.free_symbols)
-    return next(fresh(set(roll.free_symbols), "x")) if taken else standard.k
+    name = next(fresh(set(roll.free_symbols), "x")).name if taken else standard.k.name
+    with suppress(UnsupportedError, LimitError):
+        if all(not form.down and form.shift.is_nonnegative for _, form in forms(roll._rule)):
+            return Symbol(name, integer=True, nonnegative=True)
+    return Symbol(name, integer=True)
 
 
 def recurrence(roll: Distribution, along: str | None) -> Recurrence:
     if along not in (None, "size", "outcome"):
         raise RuleError(f'`along` must be "size" or "outcome", not {shown(along)}')
-    k, (size, member) = outcome_symbol(roll), pool_of(roll._rule)
+    k, (size, member) = free_outcome(roll), pool_of(roll._rule)
     form = single(roll._rule)
-    if form.down or not form.shift.is_nonnegative:
-        k = Symbol(k.name, integer=True)
     in_size = size.is_Symbol and size not in member.symbols
     if along == "size" and not in_size:
         raise UnsupportedError("a recurrence in the size needs a pool whose size is one symbol, as in n @ d(6)")

@@ -131,7 +131,7 @@ class _Pool:
         summed = Claim(self._moment(0, 1), -Add(*rule.conclusion()[2:]), later)
         total = draft.add(summed, rule, "multiply by the outcome and add up", [identity])
         ones = [search.prove(Claim(self._moment(a, 0), S.One, later)) for a in (0, 1)]
-        stay = 1 - sum(c for (a, _), c in self.weights.items() if a == 0)
+        stay = S.One - sum(c for (a, _), c in self.weights.items() if a == 0)
         shares = [sum(c * b for (own, b), c in self.weights.items() if own == a) / stay for a in (0, 1)]
         step = Claim(self._moment(0, 1), self._moment(1, 1) + factor(sum(shares)), later)
         solved = draft.combine(step, [(1 / stay, total), *zip(shares, ones, strict=True)], "solve")
@@ -166,11 +166,10 @@ class _Family:
     def _recurrence(self) -> tuple[Claim, tuple[Expr, ...]]:
         """The recurrence in n that Zeilberger's algorithm finds, and its weights."""
         n, later = self.n, (self.n >= 2,)
+        j, region = next(fresh(self.f.free_symbols)), Region.of(self.f.free_symbols, later)
         copies = [self.f.subs(n, n - i) for i in range(3)]
-        j = next(fresh(self.f.free_symbols))
-        if (found := next(candidates(copies, Region.of(self.f.free_symbols, later), j), None)) is None:
-            raise UnsupportedError("the polynomials of this die satisfy no recurrence of order 2")
-        weights = tuple(factor(-m / found.multipliers[0]) for m in found.multipliers[1:])
+        found = next(c for size in (2, 3) for c in candidates(copies[:size], region, j))
+        weights = (*(factor(-m / found.multipliers[0]) for m in found.multipliers[1:]), S.Zero)[:2]
         right = Add(*(factor((n - 1) * w) * f for w, f in zip(weights, copies[1:], strict=True)))
         return Claim((n - 1) * self.f, right, later), weights
 

@@ -45,7 +45,10 @@ def _fact(fact: Fact, digits: int, kind: str) -> str:
 
 
 def _is_label(grid: Grid, i: int) -> bool:
-    return any(not (v is None or isinstance(v, int) or is_number(v)) for v in (row[i] for row in grid.rows))
+    def numeric(v: Any) -> bool:
+        return bool(re.fullmatch(r"[-\d.]+", v)) if isinstance(v, str) else v is None or isinstance(v, int) or is_number(v)
+
+    return not all(numeric(row[i]) for row in grid.rows)
 
 
 def as_text(grid: Grid, digits: int, bar: str = "#") -> Iterator[str]:

@@ -31,7 +31,7 @@ _TEX = {
     "≈": r"$\approx$",
     "σ": r"$\sigma$",
 }
-_IN_THE_FONT = re.compile(r"[ -~¡-¬®-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț–—‘’‚“”„•…€]")
+_IN_THE_FONT = re.compile(r"[ -~¡-¬®-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț–—‘’‚“”„•…€†‡]")
 
 
 def one_line(text: str) -> str:

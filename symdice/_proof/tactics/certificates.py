@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
 from itertools import product
+from math import gcd, lcm
 
 from sympy import Add, Expr, Mul, S, Sum, Symbol, binomial, expand, factorial
 
 from symdice._algebra.linear import Linear, Row, linear
 from symdice._algebra.region import Region, factored
 from symdice._proof.kernel.cases import is_ratio
+from symdice._proof.kernel.defined import spans
 from symdice._proof.kernel.rules import Certificate
 from symdice._proof.kernel.terms import Rational
 from symdice._proof.tactics import zeilberger
@@ -60,17 +61,17 @@ def candidates(expressions: Sequence[Expr], region: Region, j: Symbol) -> Iterat
     for front, back in _TRIMS:
         if back and all(part.high is None for part in ranges):
             continue
-        ratios, spans, pieces = iter(solution.certificates), [], []
+        ratios, ends, pieces = iter(solution.certificates), [], []
         for part, own in zip(ranges, families, strict=True):
             low, high = part.low + front, None if part.high is None else part.high - back
             span = region.between(low, _form(j), None if high is None else high + 1)
-            spans.append((low, high))
+            ends.append((low, high))
             found = [(family, ratio) for family in own if (ratio := next(ratios))]
             pieces.append([_without_poles(family, ratio, span, j) for family, ratio in found])
         if any(piece is None for own in pieces for piece in own):
             continue
-        rows = [Row(high - low + 1) for low, high in spans if high is not None]
-        yield _assembled(solution.multipliers, ranges, spans, pieces, region.where(*rows), rows, j)
+        rows = [Row(high - low + 1) for low, high in ends if high is not None]
+        yield _assembled(solution.multipliers, ranges, ends, pieces, region.where(*rows), rows, j)
 
 
 def _form(expr: Expr) -> Linear:
@@ -92,9 +93,8 @@ def _ranges(expressions: Sequence[Expr]) -> list[_Range]:
 
 
 def _families(part: _Range, region: Region, j: Symbol) -> list[zeilberger.Family]:
-    reader, out = Formal(region.between(part.low + 1, _form(j), None if part.high is None else part.high - 1)), list[zeilberger.Family]()
-    if reader.region.empty:
-        reader = Formal(region)
+    inside = [span for span in spans(region, part.low, j, part.high) if not span.empty]
+    reader, out = Formal(inside[0] if inside else region), list[zeilberger.Family]()
     for i, factor, total in part.sums:
         for term in products(factor * total.function.xreplace({total.limits[0][0]: j})):
             if reader.term(term) is None:
@@ -167,7 +167,7 @@ def _into_powers(ratio: Rational, shape: Expr, span: Region) -> tuple[Rational, 
 def _assembled(
     multipliers: Sequence[Expr],
     ranges: Sequence[_Range],
-    spans: Sequence[tuple[Linear, Linear | None]],
+    ends: Sequence[tuple[Linear, Linear | None]],
     pieces: Sequence[Sequence[tuple[Rational, Expr] | None]],
     region: Region,
     rows: list[Row],
@@ -182,13 +182,12 @@ def _assembled(
             if not f.has(j) and e + scale[1][f] < 0 and not region.nonzero(f):
                 scale[1][f] = -e
     ratios = [times(scale, zeilberger.as_rational(m)) if m != 0 else (Fraction(0), Counter[Expr]()) for m in multipliers]
-    unit = reduce(lambda a, b: a.gcd(b), (S(number) for number, _ in ratios))
+    share = Fraction(lcm(*(c.denominator for c, _ in ratios)), gcd(*(c.numerator for c, _ in ratios)))
     if written(*ratios[0], region).could_extract_minus_sign():
-        unit = -unit
-    share = Fraction(int(unit.q), int(unit.p))
+        share = -share
     scaled = [written(number * share, powers, region) for number, powers in ratios]
     certificates = []
-    for part, (low, high), own in zip(ranges, spans, found, strict=True):
+    for part, (low, high), own in zip(ranges, ends, found, strict=True):
         inside = region.between(low, _form(j), high)
         g = Add(*(written(*times((scale[0] * share, scale[1]), ratio), inside) * shape for ratio, shape in own))
         sums = tuple((scaled[i] * factor, total) for i, factor, total in part.sums)

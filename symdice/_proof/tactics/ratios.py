@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from itertools import product
 
-from sympy import Add, Expr, Mul, Symbol
+from sympy import Add, Expr, Mul, S, Symbol
 
 from symdice._algebra.linear import Row
 from symdice._algebra.rationals import rational
@@ -88,3 +88,10 @@ def written(number: Fraction, powers: Mapping[Expr, int], region: Region) -> Exp
 
 def shifted(expr: Expr, symbol: Symbol, by: int) -> Expr:
     return expr.xreplace({symbol: symbol + by})
+
+
+def reduced_ratio(quotient: Expr, region: Region) -> Expr:
+    """A quotient of like terms as the rational function that it is."""
+    if (ratio := Formal(region).ratio(quotient, S.One)) is None:
+        raise Stuck(f"{quotient} is not a rational function")
+    return written(*ratio, region)

@@ -14,7 +14,7 @@ from symdice._algebra.region import Region, factored
 from symdice._formulas.coefficients import fresh
 from symdice._proof.kernel.cases import Reader, Split, thin
 from symdice._proof.kernel.claims import Claim
-from symdice._proof.kernel.functions import Differentiation
+from symdice._proof.kernel.functions import Differentiation, derivative
 from symdice._proof.kernel.language import Coefficient, Moment, Unsupported, hypergeometric_sum
 from symdice._proof.kernel.rules import Algebra, Cases, Induction, Residues, Telescoping, Values
 from symdice._proof.kernel.steps import is_defined, outside
@@ -61,7 +61,7 @@ class Search:
         with suppress(Stuck):
             return self.draft.add(claim, Algebra(), "simplify")
         if both.has(Moment, Coefficient):
-            return self.draft.add(claim, Differentiation(), "differentiate")
+            return self._by_derivatives(claim, splits)
         if found := sorted(both.atoms(sp.hyper), key=str):
             total = hypergeometric_sum(found[0])[0]
             step = self.draft.add(Claim(found[0], total, claim.given), Algebra(), "definition")
@@ -107,6 +107,13 @@ class Search:
             parts.append(self.prove(at, splits))
         return self.draft.add(claim, Residues(symbol, t), "by remainder", parts)
 
+    def _by_derivatives(self, claim: Claim, splits: int) -> int:
+        if not claim.rhs.has(Sum) or not isinstance(claim.lhs, Coefficient) or not claim.lhs.args[2].is_Integer:
+            return self.draft.add(claim, Differentiation(), "differentiate")
+        value = derivative(claim.lhs)
+        step = self.draft.add(Claim(claim.lhs, value, claim.given), Differentiation(), "differentiate")
+        return self._rewritten(claim, claim.lhs, value, [step], splits)
+
     def _collapsed(self, claim: Claim, total: Sum, j: Symbol, splits: int) -> int:
         closed, steps = collapse(self.draft, total, claim, j)
         return self._rewritten(claim, total, closed, steps, splits)
@@ -140,15 +147,18 @@ class Search:
             if candidate.multipliers == [1]:
                 with suppress(Stuck):
                     return self.draft.add(claim, rule, _name(candidate))
-            if (where := _away_from_zeros(inner.where(*candidate.rows), candidate)).empty:
-                continue
-            sides = [Add(*(m * getattr(c, side) for m, c in zip(candidate.multipliers, copies, strict=True))) for side in ("lhs", "rhs")]
-            try:
-                recurrence = self.draft.add(Claim(sides[0], sides[1], conditions(where)), rule, _name(candidate))
-            except Stuck:
-                continue
+            pairs = list(zip(candidate.multipliers, copies, strict=True))
+            left, right = Add(*(m * c.lhs for m, c in pairs)), Add(*(m * c.rhs for m, c in pairs))
             multiples = tuple(zip(candidate.multipliers[1:], shifts, strict=True))
-            return self.induct(claim, recurrence, Induction(candidate.multipliers[0], multiples, measure))
+            # A certificate may hold only where no limits are reversed.
+            for rows in [[], candidate.rows][: 1 + (not inner.implies(*candidate.rows))]:
+                if (where := _away_from_zeros(inner.where(*rows), candidate)).empty:
+                    continue
+                try:
+                    recurrence = self.draft.add(Claim(left, right, conditions(where)), rule, _name(candidate))
+                except Stuck:
+                    continue
+                return self.induct(claim, recurrence, Induction(candidate.multipliers[0], multiples, measure))
         raise Stuck("no certificate")
 
     def induct(self, claim: Claim, recurrence: int, rule: Induction) -> int:

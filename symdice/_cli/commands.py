@@ -1,0 +1,265 @@
+"""The commands. Each imports only what it needs, to keep the quick ones quick."""
+
+import io
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+import symdice
+from symdice._cli import options
+from symdice._cli.options import Command, Sweep
+from symdice._cli.terminal import note, show, show_table
+from symdice.errors import ProofError, RuleError, SymdiceError
+
+_DICE = re.compile(r"(?<![a-z])n?[dw] ?[\d%f{(]|\d[dw]\b", re.IGNORECASE)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status: 2 for bad input, 1 for a claim that is not proved."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with cli.make_context("symdice", list(arguments)) as context:
+            return cli.invoke(context) or 0
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except SymdiceError as error:
+        note(f"error: {error}")
+        return 1 if isinstance(error, ProofError) else 2
+    except MemoryError:
+        note("error: out of memory; ask for less, or lower the limit with --max memory=N")
+        return 2
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(symdice.__version__, prog_name="symdice")
+def cli() -> None:
+    """Exact odds, formulas and checked proofs for dice.
+
+    Quote every roll, since a shell acts on ! and >, or use the word forms.
+
+    \b
+    Examples:
+      symdice pmf '4d6kh3'
+      symdice pmf 6d6 explode hits 5+
+      symdice formula 'nd6!cs>=5'
+    """
+
+
+@cli.command(cls=Command, sweeps=True)
+@options.words
+@options.span
+@options.output
+@options.dialect
+def pmf(words: Sequence[str], low: int | None, high: int | None, kind: str, digits: int, dialect: str | None, sweep: Sweep) -> None:
+    """The chance of each outcome: exactly, at least and at most.
+
+    Where rows are left out, as for exploding dice, their exact total chance is given.
+
+    \b
+    Examples:
+      symdice pmf '3d6'
+      symdice pmf 'max(d8!, d6!)' --to 12 --format csv
+      symdice pmf 'nd6!cs>=5' --n 12 --digits 10
+    """
+    (roll,) = options.rolls([" ".join(words)], dialect, sweep, say=kind == "csv", single=True)
+    options.require_values([roll], {}, "12")
+    show_table(roll.table(low, high), kind, digits)
+
+
+@cli.command(cls=Command, sweeps=True)
+@options.words
+@options.ask
+@options.span
+@options.output
+@options.dialect
+@options.title
+def table(words: Sequence[str], ask: Any, low: int | None, high: int | None, kind: str, digits: int, dialect: str | None, title: str | None, sweep: Sweep) -> None:
+    """A row for each value of the roll's symbols.
+
+    Give any symbol values with an option of its name: --n 12, --n 4,6,8 or --n 4..30:2.
+
+    \b
+    Examples:
+      symdice table 'nd6cs>=5' --n 4..30:2 --to 12
+      symdice table '(n+e)d6!cs>=5' --n 6,12 --e 1..3 --ask at-least --from 1 --to 6
+    """
+    (roll,) = options.rolls([" ".join(words)], dialect, sweep, say=kind == "csv" or title is not None)
+    options.require_values([roll], sweep, "4..12:2")
+    show_table(roll.table(low, high, ask=ask, title=title, **sweep), kind, digits)
+
+
+@cli.command(cls=Command, sweeps=True)
+@options.words
+@options.output
+@options.dialect
+def formula(words: Sequence[str], kind: str, digits: int, dialect: str | None, sweep: Sweep) -> None:
+    """The generating function, pmf, moments and recurrence.
+
+    \b
+    Examples:
+      symdice formula 'nd6!cs>=5'
+      symdice formula 'd6!' --format latex
+    """
+    from symdice._cli import reports
+
+    (roll,) = options.rolls([" ".join(words)], dialect, sweep, say=kind == "csv", single=True)
+    show(list(reports.formulas(roll, kind, digits)))
+
+
+@cli.command(cls=Command, sweeps=True)
+@click.argument("texts", metavar="ROLL ROLL...", nargs=-1, required=True)
+@options.span
+@options.output
+@options.dialect
+def compare(texts: Sequence[str], low: int | None, high: int | None, kind: str, digits: int, dialect: str | None, sweep: Sweep) -> None:
+    """On which thresholds each roll is better, however high.
+
+    \b
+    Examples:
+      symdice compare '2d6' 'd12'
+      symdice compare 'd4!' 'd6!' 'd8!'
+    """
+    from symdice._distribution.comparison import side_by_side
+
+    if len(texts) < 2:
+        raise RuleError("compare takes two or more rolls, each in quotes")
+    rolls = options.rolls(texts, dialect, sweep, say=True, single=True)
+    options.require_values(rolls, {}, "12")
+    show_table(side_by_side(rolls, low, high), kind, digits)
+
+
+@cli.command(cls=Command)
+@click.option("--pool", type=click.IntRange(0), required=True, help="The dice before Edge.")
+@click.option("--edge", "dice", type=click.IntRange(0), required=True, help="The Edge attribute.")
+@click.option("--threshold", type=click.IntRange(0), help="The hits needed.")
+@click.option("--limit", type=click.IntRange(0), help="The test's limit, which only Second Chance obeys.")
+@options.output
+def edge(pool: int, dice: int, threshold: int | None, limit: int | None, kind: str, digits: int) -> None:
+    """Shadowrun: Second Chance or Breaking the Limit?
+
+    \b
+    Examples:
+      symdice edge --pool 13 --edge 5
+      symdice edge --pool 13 --edge 5 --threshold 9 --limit 6
+    """
+    from symdice._cli import reports
+
+    show_table(reports.edge(pool, dice, threshold, limit), kind, digits)
+
+
+@cli.command(cls=Command)
+@click.argument("sides", metavar="A B", nargs=2)
+@click.option("--given", metavar="CONDITION", multiple=True, help="A condition, such as 'k <= n'.")
+@options.format_
+@options.dialect
+def prove(sides: Sequence[str], given: Sequence[str], kind: str, dialect: str | None) -> int:
+    """Whether two rolls have the same law, or two formulas are equal.
+
+    In a formula p and q are chances, x, y and z real numbers, and other letters integers >= 0.
+    The exit status is 0 only for "proved", and 1 for "refuted" or "undecided".
+
+    \b
+    Examples:
+      symdice prove 'nd6ro<=4cs>=5' 'nd9cs>=5'
+      symdice prove 'sum(C(n, j)^2, j = 0..n)' 'C(2*n, n)'
+      symdice prove 'sum((-1)^j * C(n, j), j = 0..n)' '0' --given 'n >= 1'
+    """
+    from symdice._cli import reports
+    from symdice._notation import formulas
+
+    if any(map(_DICE.search, sides)):
+        left, right = options.rolls(sides, dialect, {}, say=True)
+    else:
+        left, right = map(formulas.formula, sides)
+    proof = symdice.prove(left, right, given=[formulas.condition(text) for text in given])
+    show([reports.proof(proof, kind)])
+    return 0 if proof else 1
+
+
+@cli.command(cls=Command, sweeps=True)
+@click.argument("texts", metavar="ROLL...", nargs=-1, required=True)
+@options.file
+@options.ask
+@options.span
+@click.option("--log", is_flag=True, help="Use a logarithmic scale.")
+@click.option("--label", "labels", multiple=True, help="A name for each curve in turn.")
+@options.title
+@options.dialect
+def plot(texts: Sequence[str], path: str, labels: Sequence[str], title: str | None, dialect: str | None, sweep: Sweep, **look: Any) -> None:
+    """Draw rolls as a .png, .svg, .pdf or .tex file.
+
+    \b
+    Examples:
+      symdice plot '3d6' '4d6kh3' -o scores.png
+      symdice plot 'nd6!cs>=5' --n 4..12:4 --ask at-least -o hits.tex
+    """
+    rolls = options.rolls(texts, dialect, sweep, say=True)
+    options.require_values(rolls, sweep, "4..12:4")
+    symdice.plot(*rolls, labels=labels or None, title=title or "", **look, **sweep).save(path)
+    note(f"wrote {path}")
+
+
+@cli.command(cls=Command, sweeps=True)
+@options.words
+@options.file
+@options.title
+@click.option("--samples", type=click.IntRange(1), help="Rolls to simulate.  [default: up to 10000]")
+@click.option("--seed", type=int, default=0, show_default=True, help="The simulation's seed.")
+@options.dialect
+def explain(words: Sequence[str], path: str, dialect: str | None, sweep: Sweep, **settings: Any) -> None:
+    """Write up a roll as a .tex, .md or .pdf file.
+
+    A symbolic roll is tabled and simulated at a few values, which options such as --n 4,8 set.
+
+    \b
+    Examples:
+      symdice explain '4d6kh3' -o scores.md
+      symdice explain 'nd10x>=9cs>=8' --n 3,6 -o nine-again.tex
+    """
+    from symdice._render import files
+
+    if files.target(path, (".tex", ".md", ".pdf"))[1] == ".pdf":
+        files.pdflatex()
+    (roll,) = options.rolls([" ".join(words)], dialect, sweep, say=True)
+    symdice.explain(roll, **settings, **sweep).save(path)
+    note(f"wrote {path}")
+
+
+@cli.command(cls=Command)
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--out", "folder", metavar="DIR", default="derivations", show_default=True, help="The folder to write to.")
+@click.option("--pdf", is_flag=True, help="Also typeset each write-up; this needs TeX.")
+def derive(names: Sequence[str], folder: str, pdf: bool) -> None:
+    """Derive, prove and write up the mathematics of Shadowrun's dice.
+
+    The write-ups are dice-pools, second-chance, breaking-the-limit and edge; the default is all.
+
+    \b
+    Examples:
+      symdice derive
+      symdice derive second-chance --out notes
+    """
+    from symdice._render import files
+    from symdice._writeups import WRITEUPS
+
+    if unknown := [name for name in names if name not in WRITEUPS]:
+        raise RuleError(f"there is no write-up {unknown[0]!r}; they are {', '.join(WRITEUPS)}")
+    if pdf:
+        files.pdflatex()
+    chosen, written = list(dict.fromkeys(names or WRITEUPS)), dict[Path, str | bytes]()
+    for position, name in enumerate(chosen, 1):
+        note(f"[{position}/{len(chosen)}] {name}: deriving, and checking its proofs")
+        document = WRITEUPS[name]()
+        for ending in ("tex", "md", "pdf")[: 2 + pdf]:
+            written |= document._files(Path(folder, f"{name}.{ending}"))
+    files.write(written)
+    show(str(path) for path in written if path.suffix != ".svg")

@@ -1,0 +1,115 @@
+"""The options that commands share, and the values for symbols, as in --n 4..30:2."""
+
+import re
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import click
+
+from symdice._cli.terminal import note, progress
+from symdice._distribution.core import Distribution
+from symdice._limits import DEFAULTS, limits, require
+from symdice._notation.rolls import DIALECTS, read
+from symdice._render.formats import FORMATS
+from symdice._rules import values
+from symdice.errors import RuleError
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+Sweep = dict[str, list[Fraction]]
+_SYMBOL_OPTION = re.compile(r"--([a-zA-Z])(?:=(.*))?", re.DOTALL)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+dialect = click.option("--dialect", type=click.Choice(DIALECTS), help="Read an ambiguous roll as this tool does.")
+digits = click.option("--digits", type=click.IntRange(1), default=4, show_default=True, help="Significant digits of decimals.")
+format_ = click.option("--format", "kind", type=click.Choice(list(FORMATS)), default="text", show_default=True, help="How to write the result.")
+output = _together(format_, digits)
+span = _together(
+    click.option("--from", "low", type=int, help="The first outcome shown."),
+    click.option("--to", "high", type=int, help="The last outcome shown."),
+)
+ask = click.option("--ask", type=click.Choice(["exactly", "at-least", "at-most"]), default="exactly", show_default=True, help="Which chance to show.", callback=lambda _, __, value: {"exactly": "pmf"}.get(value, value.replace("-", "_")))
+words = click.argument("words", metavar="ROLL", nargs=-1, required=True)
+file = click.option("-o", "--out", "path", metavar="FILE", required=True, help="The file to write.")
+title = click.option("--title", help="A title of your own.")
+
+
+class Command(click.Command):
+    """Takes --max, and passes the values given for symbols as `sweep` if the command has one."""
+
+    def __init__(self, *args: Any, sweeps: bool = False, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._sweeps = sweeps
+        self.params.append(click.Option(["--max", "raised"], metavar="NAME=N", multiple=True, help=f"Raise a limit: {', '.join(DEFAULTS)}."))
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        rest, typed, pending = [], {}, iter(args)
+        for arg in pending:
+            if self._sweeps and (option := _SYMBOL_OPTION.fullmatch(arg)):
+                typed[option[1].lower()] = next(pending, "") if option[2] is None else option[2]
+            else:  # the space keeps a roll such as -d6 from being read as an option
+                rest.append(" " + arg if re.match(r"-(?!-|[oh]$|o[^-+*/]*\.\w+$).", arg) else arg)
+        left = super().parse_args(ctx, rest)
+        if self._sweeps:
+            ctx.params["sweep"] = typed
+        return left
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with limits(**dict(map(_raised, ctx.params.pop("raised")))), progress():
+            if self._sweeps:
+                ctx.params["sweep"] = {name: _values(name, text) for name, text in ctx.params["sweep"].items()}
+            return super().invoke(ctx)
+
+
+def _raised(text: str) -> tuple[str, int]:
+    if not (found := re.fullmatch(r"(\w+)=([0-9]{1,30})", text.replace(",", ""))):
+        raise RuleError(f"--max takes a name and a number, as in --max work=60000, not {text!r}")
+    return found[1], int(found[2])
+
+
+def _values(name: str, text: str) -> list[Fraction]:
+    """A list such as 4,6,8, each part a number or a range low..high:step."""
+    out: list[Fraction] = []
+    for part in text.replace("−", "-").split(","):
+        if not (found := re.fullmatch(r"([^:]+?)(?:\.\.([^:]+)(?::(.+))?)?", part.strip())) or re.fullmatch(r"\d+-\d+", part):
+            raise RuleError(f"--{name} takes values such as 12, 4,6,8, 4..30 or 4..30:2, not {text!r}")
+        low, high, step = (Fraction(values.number(x, f"a value of --{name}")) for x in (found[1], found[2] or found[1], found[3] or "1"))
+        if step <= 0 or high < low:
+            raise RuleError(f"the range {part} for --{name} must run upwards, in steps above 0")
+        count = (high - low) // step + 1
+        require("sweep", len(out) + count, "a sweep over this many values")
+        out += [low + i * step for i in range(count)]
+    return out
+
+
+def rolls(texts: Sequence[str], dialect: str | None, sweep: Sweep, say: bool, single: bool = False) -> list[Distribution]:
+    """The rolls typed. With `single`, each symbol given has one value, which is put in."""
+    out = []
+    for text in texts:
+        roll, notes = read(text, dialect)
+        for remark in notes:
+            note(f"note: {remark}")
+        out.append(roll)
+    if unknown := sweep.keys() - {symbol.name for roll in out for symbol in roll.free_symbols}:
+        raise RuleError(f"--{min(unknown)} gives a value to a symbol that is not in the roll")
+    if single:
+        if several := [name for name, own in sweep.items() if len(own) > 1]:
+            raise RuleError(f"--{several[0]} takes one value here; `symdice table` sweeps over several")
+        out = [roll.subs({name: own[0] for name, own in sweep.items()}) for roll in out]
+    for roll in out if say else ():
+        note(f"read {roll} as {roll.describe()}")
+    return out
+
+
+def require_values(found: Sequence[Distribution], sweep: Sweep, example: str) -> None:
+    if missing := {symbol.name for roll in found for symbol in roll.free_symbols} - sweep.keys():
+        raise RuleError(f"the symbol {min(missing)} needs a value, as in --{min(missing)} {example}")

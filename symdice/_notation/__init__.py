@@ -1,0 +1,1 @@
+"""From typed text to rolls and formulas. No text is ever evaluated as Python."""

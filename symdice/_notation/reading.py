@@ -1,0 +1,86 @@
+"""What the two grammars share: cleaning the text, running Lark, and pointing at a mistake."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from difflib import get_close_matches
+from functools import cache
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedInput
+from sympy import Basic, Rational
+
+from symdice._limits import require
+from symdice._rules.values import shown
+from symdice.errors import NotationError
+
+_SPELLINGS = {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "*", "·": "*", "÷": "/", "≥": ">=", "≤": "<=", "≠": "!="}
+_CONTEXT = 50
+_LONGEST_BITS = 10_000
+
+
+def cleaned(text: Any, what: str) -> str:
+    """The text with its Unicode signs, spaces and full-width forms in ASCII."""
+    if not isinstance(text, str):
+        raise NotationError(f"{what} must be text, not {shown(text)}")
+    require("text", len(text), f"{what} this long")
+
+    def plain(c: str) -> str:
+        if c.isspace() or c in "\u200b\ufeff":
+            return " "
+        return unicodedata.normalize("NFKC", c) if "\uff01" <= c <= "\uff5e" else _SPELLINGS.get(c, c)
+
+    return "".join(map(plain, text))
+
+
+def pointing(text: str, position: int, message: str) -> NotationError:
+    start = max(position - _CONTEXT, 0)
+    line = "".join(c if c.isprintable() else "?" for c in text[start : position + _CONTEXT])
+    return NotationError(f"{message}\n  {line.rstrip()}\n  {' ' * (position - start)}^")
+
+
+@cache
+def _parser(grammar: str) -> Lark:
+    return Lark(grammar, parser="lalr", g_regex_flags=re.ASCII)
+
+
+def tree(grammar: str, text: str, words: tuple[str, ...], hint: Callable[[str, int], str]) -> Tree[Token]:
+    """The parse tree. `words` are those worth suggesting, and `hint` advises on other slips."""
+    depth = 0
+    for c in text:
+        depth += (c in "({") - (c in ")}")
+        require("nesting", depth, "text with brackets this deep")
+    if long := re.search(r"\d{2001}", text):
+        raise pointing(text, long.start(), "this number is too long")
+    try:
+        found = _parser(grammar).parse(text)
+    except UnexpectedInput as error:
+        ended = getattr(getattr(error, "token", None), "type", "") == "$END"
+        raise _mistake(text, len(text.rstrip()) if ended else error.pos_in_stream or 0, words, hint) from None
+    level: list[Any] = [found]
+    for height in range(len(text)):
+        if not (level := [child for node in level if isinstance(node, Tree) for child in node.children]):
+            break
+        require("nesting", height // 4, "text nested this deeply")
+    return found
+
+
+def _mistake(text: str, position: int, words: tuple[str, ...], hint: Callable[[str, int], str]) -> NotationError:
+    position += len(text[position:]) - len(text[position:].lstrip()) if text[position:].strip() else 0
+    if not text[position:].strip():
+        opened = sum(map(text.count, "({")) > sum(map(text.count, ")}"))
+        return pointing(text, position, "a bracket is not closed" if opened else f"the text ends too soon; {hint(text, position)}")
+    for word in re.finditer(r"[^\W\d]{2,}", text):
+        if word.start() <= position <= word.end() - 1 and word[0] not in words:
+            near = get_close_matches(word[0], words, n=1, cutoff=0.7)
+            advice = f"did you mean {near[0]!r}?" if near else hint(text, word.start())
+            return pointing(text, word.start(), f"cannot read {shown(word[0])}; {advice}")
+    return pointing(text, position, f"cannot read {shown(text[position:].split()[0])}; {hint(text, position)}")
+
+
+def require_small(value: Any) -> None:
+    """Refuse arithmetic on typed numbers that runs away."""
+    if isinstance(value, Basic):
+        longest = max((max(abs(x.p), x.q).bit_length() for x in value.atoms(Rational)), default=0)
+        if longest > _LONGEST_BITS:
+            raise NotationError("a number in this text comes to more than 3,000 digits")

@@ -1,0 +1,301 @@
+"""The grammar of dice notation, and the roll that a parse tree means."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from lark import Token, Tree
+from sympy import Expr, Integer, Rational, Symbol
+
+from symdice._distribution.building import rule_of
+from symdice._distribution.core import Distribution, Pool, wrap
+from symdice._distribution.functions import d, maximum, minimum
+from symdice._notation import reading, targets
+from symdice._notation.modifiers import PATTERN, Modifier, Term
+from symdice._rules import nodes, values
+from symdice._rules.values import shown
+from symdice.errors import NotationError
+from symdice.symbols import Chance
+
+DIALECTS = ("roll20", "foundry", "avrae")
+_GRAMMAR = rf"""
+start: comparison
+?comparison: sum | sum COMPARE sum
+?sum: product | product (PLUS product)+
+?product: unary | unary (TIMES unary)+
+?unary: atom | PLUS unary
+?atom: NUMBER | SYMBOL | brackets | call | dice | group
+brackets: "(" comparison ")"
+call: FUNCTION "(" comparison ("," comparison)* ")"
+dice: [NUMBER | N | brackets] D [sides] MODIFIER*
+sides: NUMBER | SPECIAL | "(" comparison ")" | faces
+faces: "{{" face ("," face)* "}}"
+face: sum [":" sum]
+group: "{{" comparison ("," comparison)* "}}" MODIFIER*
+
+MODIFIER.5: /{PATTERN}/
+FUNCTION.4: /(sum|min|max|abs|floor|ceil)(?= *\()/
+SPECIAL.6: /(?<! )(%|f(?!\d))/
+N.3: /n(?= *[dw])/
+D.2: /[dw]/
+SYMBOL: /[a-ce-vx-z](?![a-z\d])/
+NUMBER: /\d+(\.\d+)?/
+COMPARE: />=|<=|==|!=|=|>|</
+PLUS: /[-+]/
+TIMES: /\*|\/\/|\/|%|x(?= *[\d(])/
+%ignore " "
+"""
+_WORDS = ("explode", "compound", "penetrate", "reroll", "hits", "keep", "drop", "highest", "lowest", "sum", "min", "max", "abs", "floor", "ceil")
+_COMMAND = re.compile(r"\s*(/(gm)?roll|/g?r|!roll|!r|output)(?![a-ce-z])")
+
+
+class Reading(NamedTuple):
+    roll: Distribution
+    notes: list[str]
+
+
+def parse(text: str, dialect: str | None = None) -> Distribution:
+    """The roll that dice notation describes.
+
+    A string that tools read differently is refused, unless `dialect` names one of them:
+    "roll20", "foundry" or "avrae".
+
+    >>> parse("4d6kh3").mean()
+    15869/1296
+    """
+    return read(text, dialect).roll
+
+
+def read(text: str, dialect: str | None = None) -> Reading:
+    """The roll, with a note on each choice that might surprise."""
+    if dialect is not None and dialect not in DIALECTS:
+        raise NotationError(f"the dialect must be one of {', '.join(DIALECTS)}, not {shown(dialect)}")
+    source = _without_chat(reading.cleaned(text, "a roll"))
+    if not source.strip():
+        raise NotationError("there is no roll here; write one such as 3d6 or 8d6cs>=5")
+    builder = _Builder(source, dialect)
+    found = builder.value(reading.tree(_GRAMMAR, source, _WORDS, _hint).children[0])
+    if isinstance(found, _Quotient) and dialect == "avrae":
+        top, bottom = map(_as_roll, found)
+        if not top.free_symbols | bottom.free_symbols and min(top.quantile(0), bottom.quantile(0)) >= 0:
+            found = top // bottom
+    return Reading(_as_roll(found), list(dict.fromkeys(builder.notes)))
+
+
+def _without_chat(text: str) -> str:
+    """Lower case, without the command, labels and comment of a chat line."""
+    text = re.sub("[A-Z]", lambda m: m[0].lower(), text).strip()
+    if command := _COMMAND.match(text):
+        text = text[command.end() :]
+    # A label stands for a space; the space is dropped where a modifier could follow.
+    text = re.sub(r"\[\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\]", r"(\1)", text)
+    text = re.sub(r"\[[^\[\]]*\](?=[<>=])", "", text)
+    text = re.sub(r"(?<=\d)\[[^\[\]]*\](?= *\d)", " ; ", text)
+    text = re.sub(r"\[[^\[\]]*\]", " ", text)
+    return re.sub(r"(^| )#.*", "", text).strip()
+
+
+def _hint(text: str, position: int) -> str:
+    rest, before = text[position:], text[:position].rstrip()
+    if not rest.strip():
+        return "write a number or a roll after it, as in 3d6 + 2"
+    if re.match(r"\d*[dw][\d%f{]", rest) or (re.search(r"[dw]$", before) and re.match(r"\d", rest)):
+        return "join rolls with +, as in 2d6 + d8"
+    if re.match(r"(hits|reroll|cs|ro|rr)\b", rest):
+        return "give it faces, as in hits 5+, reroll 1-4, cs>=5 or ro1"
+    if re.match(r"keep|drop", rest):
+        return "write it as in keep highest 3 or drop lowest 1"
+    if re.match(r"=>|=<", before[-1:] + rest):
+        return "write >= or <="
+    if rest[0] in ")}":
+        return "this bracket closes nothing, or follows an operator"
+    return "put a label in [brackets] and a comment after ' #'; rolls look like 3d6+2, 4d6kh3 or 8d6cs>=5"
+
+
+class _Quotient(NamedTuple):
+    """A division that has yet to be rounded."""
+
+    top: Any
+    bottom: Any
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, _Quotient):
+        top, bottom = (f"({x})" if " " in str(x) else str(x) for x in map(_plain, value))
+        raise NotationError(f"tools round {top}/{bottom} differently. Write floor({top}/{bottom}) or ceil({top}/{bottom})")
+    return value
+
+
+def _as_roll(value: Any) -> Distribution:
+    value = _plain(value)
+    if isinstance(value, Expr) and value.is_integer is not True:
+        raise NotationError(f"{value} need not be a whole number; round it with floor(...) or ceil(...)")
+    return wrap(rule_of(value))
+
+
+class _Builder:
+    """Turns a tree into a roll, or into a SymPy expression where there are no dice."""
+
+    def __init__(self, source: str, dialect: str | None) -> None:
+        self._source, self._dialect, self._in_weight = source, dialect, False
+        self.notes: list[str] = []
+
+    def value(self, node: Any) -> Any:
+        if isinstance(node, Tree):
+            return getattr(self, f"_{node.data}")(node)
+        if node.type == "NUMBER":
+            return Rational(values.number(str(node), "a number"))
+        return Chance(str(node)) if self._in_weight else Symbol(str(node), integer=True, nonnegative=True)
+
+    def _brackets(self, node: Tree[Any]) -> Any:
+        return self.value(node.children[0])
+
+    def _unary(self, node: Tree[Any]) -> Any:
+        sign, operand = node.children
+        return _plain(self._operand(operand)) if sign == "+" else -_plain(self._operand(operand))
+
+    def _sum(self, node: Tree[Any]) -> Any:
+        first, *rest = node.children
+        if (whole := self._trailing_test(node)) is not None:
+            return whole
+        total = _plain(self._operand(first))
+        for sign, operand in zip(rest[::2], rest[1::2], strict=True):
+            term = _plain(self._operand(operand))
+            total = total + term if sign == "+" else total - term
+        return total
+
+    def _product(self, node: Tree[Any]) -> Any:
+        first, *rest = node.children
+        if (whole := self._trailing_test(node)) is not None:
+            return whole
+        total = self._operand(first)
+        for op, operand in zip(rest[::2], rest[1::2], strict=True):
+            left, right = _plain(total), _plain(self._operand(operand))
+            numbers = isinstance(left, Expr) and isinstance(right, Expr)
+            if op in ("/", "//", "%") and isinstance(right, Expr) and right == 0:
+                raise NotationError("this divides by 0")
+            if op == "/":
+                total = left / right if numbers else _Quotient(left, right)
+            elif op in ("*", "x"):
+                total = left * right
+            else:
+                total = nodes.OPERATORS[str(op)](left if numbers and left.is_number and right.is_number else _as_roll(left), right)
+            if numbers:
+                reading.require_small(total)
+        return total
+
+    def _operand(self, node: Any) -> Any:
+        """Part of a sum or product, where a test of a total would have an unclear extent."""
+        if (found := self._targeted(node)) and targets.tests_total(*found, False, []):
+            term, target = found
+            dice, test = term.without(target).text, target.op + target.value
+            raise NotationError(f"it is unclear how much {test} tests in {self._source}. Put the whole total in sum(...){test}, or write ({dice}{test}) for these dice alone")
+        return self.value(node)
+
+    def _trailing_test(self, node: Tree[Any]) -> Distribution | None:
+        """d8+d6>=10: a comparison that no single die could meet, at the very end, tests the sum."""
+        *before, last = node.children
+        if not (found := self._targeted(last)) or any(map(self._targeted, before)):
+            return None
+        term, target = found
+        dice, test = term.without(target), target.op + target.value
+        if self._dialect == "roll20":
+            return None
+        rest = Tree(node.data, [*before, Tree(last.data, last.children[:-1])])
+        if self._dialect == "avrae" or (node.data == "sum" and target.op in (">=", ">", "=") and targets.cannot_match(term, target)):
+            return targets.compared(_as_roll(self.value(rest)), target)
+        raise NotationError(f"{self._source} has two readings. Write sum({self.value(rest)}){test} to test the total, or {dice.text}cs{test} to count these dice")
+
+    def _targeted(self, node: Any) -> tuple[Term, Modifier] | None:
+        if isinstance(node, Tree) and node.data in ("dice", "group") and isinstance(last := node.children[-1], Token) and last.type == "MODIFIER" and last[0] in "<>=":
+            term = self._term(node)
+            return (term, target) if (target := targets.bare_target(term)) else None
+        return None
+
+    def _comparison(self, node: Tree[Any]) -> Distribution:
+        left, op, right = node.children
+        op, other = "==" if op == "=" else str(op), self._side(right)
+        if isinstance(left, Tree) and left.data == "dice" and op != "!=" and isinstance(other, Expr) and (other.is_Integer or other.is_Symbol):
+            term = self._term(left)
+            if not term.of_kind("count") and not any(m.name == "x" and m.value.isdigit() for m in term.modifiers[-1:]):
+                target = Modifier.read(f"{op}{other}")
+                counting = Term(term.head, term.roll, (*term.modifiers, target), term.dialect)
+                if not targets.tests_total(counting, target, True, self.notes):
+                    return counting.built(self.notes)
+        return _as_roll(self._side(left))._compared(op, _as_roll(other))
+
+    def _side(self, node: Any) -> Any:
+        if isinstance(node, Tree) and node.data == "call" and node.children[0] == "sum" and len(node.children) == 2:
+            return self.value(node.children[1])
+        return self.value(node)
+
+    def _call(self, node: Tree[Any]) -> Any:
+        name, *arguments = node.children
+        found = [self.value(argument) for argument in arguments]
+        if name in ("min", "max"):
+            if len(found) < 2:
+                raise NotationError(f"{name} takes two or more rolls; for one die of a pool write {'kh1' if name == 'max' else 'kl1'}")
+            return (maximum if name == "max" else minimum)(*map(_as_roll, found))
+        if len(found) > 1:
+            raise NotationError(f"{name} takes one roll; join several with +")
+        if name in ("sum", "abs"):
+            return _as_roll(found[0]).total() if name == "sum" else abs(_as_roll(found[0]))
+        parts = found[0].as_numer_denom() if isinstance(found[0], Expr) else found[0]
+        if isinstance(parts, Distribution):
+            return parts
+        top, bottom = map(_as_roll, parts)
+        return top // bottom if name == "floor" else -(-top // bottom)
+
+    def _dice(self, node: Tree[Any]) -> Distribution:
+        term = self._term(node)
+        if (target := targets.bare_target(term)) and targets.tests_total(term, target, False, self.notes):
+            return targets.compared(term.without(target).built(self.notes), target)
+        last = term.modifiers[-1] if term.modifiers else None
+        if last and last.text.startswith("!=") and self._dialect == "avrae":
+            return term.without(last).built(self.notes).ne(last.number)
+        return term.built(self.notes)
+
+    _group = _dice
+
+    def _term(self, node: Tree[Any]) -> Term:
+        if (known := getattr(node, "term", None)) is None:
+            modifiers = tuple(Modifier.read(c) for c in node.children if isinstance(c, Token) and c.type == "MODIFIER")
+            parts = node.children[: len(node.children) - len(modifiers)]
+            roll = self._members(parts, modifiers) if node.data == "group" else self._pool(*parts)
+            known = Term(str(roll), roll, modifiers, self._dialect)
+            vars(node)["term"] = known
+        return known
+
+    def _members(self, parts: Sequence[Any], modifiers: Sequence[Modifier]) -> Distribution:
+        """Each roll in braces is kept or dropped whole."""
+        if any(m.kind != "cut" and m.name != "" for m in modifiers):
+            raise NotationError("rolls in braces can only be kept or dropped; put other modifiers on each roll inside")
+        rolls = [_as_roll(self.value(part)) for part in parts]
+        if any(m.kind == "cut" for m in modifiers):
+            if len(rolls) == 1:
+                raise NotationError(f"tools differ on keeping from {{{rolls[0]}}}; leave the braces out, or list several rolls")
+            rolls = [r.total() if isinstance(r._rule, nodes.Die) and r._rule.separate else r for r in rolls]
+        return Pool(rolls)
+
+    def _pool(self, count: Any, letter: Token, sides: Tree[Any] | None) -> Distribution:
+        if sides is None and count is None:
+            raise reading.pointing(self._source, letter.start_pos or 0, "a die needs its sides, as in d6")
+        spec = sides.children[0] if sides else None
+        if isinstance(spec, Tree) and spec.data == "faces":
+            die = self._listed(spec.children)
+        elif spec is None or (isinstance(spec, Token) and spec.type == "SPECIAL"):
+            die = d({None: 6, "%": 100, "f": [-1, 0, 1]}[spec and str(spec)])
+        elif isinstance(size := _plain(self.value(spec)), Distribution):
+            raise NotationError("the sides of a die must be a number or a symbol, not a roll")
+        else:
+            die = d(_as_roll(size).mean())
+        return die if count is None else _as_roll(self.value(count)) @ die
+
+    def _listed(self, faces: Sequence[Any]) -> Distribution:
+        table: dict[int, Any] = {}
+        for face, weight in (entry.children for entry in faces):
+            value = values.integer(_plain(self.value(face)), "a face")
+            self._in_weight = True
+            table[value] = table.get(value, 0) + values.number(Integer(1) if weight is None else _plain(self.value(weight)), "a weight")
+            self._in_weight = False
+        return d(table)

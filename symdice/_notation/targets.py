@@ -1,0 +1,93 @@
+"""A comparison straight after dice, which may count the dice or test their total."""
+
+from dataclasses import replace
+
+from symdice._distribution.core import Distribution, wrap
+from symdice._exact import ranks
+from symdice._exact.evaluate import has_separate_dice, is_number
+from symdice._notation.modifiers import Modifier, Term
+from symdice._rules import nodes, verbs
+from symdice.errors import NotationError
+
+
+def bare_target(term: Term) -> Modifier | None:
+    """The comparison that ends a term, if nothing else in it says that it counts."""
+    last = term.modifiers[-1] if term.modifiers else None
+    if last and last.name == "" and not term.of_kind("fail"):
+        explodes_on_range = any(m.name.startswith("!") and m.op for m in term.modifiers)
+        return None if explodes_on_range else last
+    return None
+
+
+def tests_total(term: Term, target: Modifier, spaced: bool, notes: list[str]) -> bool:
+    """Which reading to take: the one that is not constant, and else to count, with a note."""
+    dice, test = term.without(target), f"{target.op}{target.value}"
+    if term.head.startswith("{"):
+        if spaced:
+            return True
+        raise term.ambiguous(f"sum({dice.text}){test} to test the total", f"cs{test} on each roll inside to count dice")
+    if term.dialect in ("roll20", "avrae"):
+        return term.dialect == "avrae"
+    total, readings = dice.built([]), f"{dice.text}cs{test} to count dice, or sum({dice.text}){test} to test the total"
+    if target.op in ("<", ">") and term.dialect is None:
+        inclusive = target._replace(op=target.op + "=")
+        if not _is_constant(replace(term, modifiers=(*dice.modifiers, inclusive)).built([])):
+            if spaced and _is_one_die(total):
+                return True
+            term.match(target)  # refuses, with both spellings
+        term = replace(term, dialect="foundry")
+    count = term.built([])
+    if count.free_symbols:
+        if _is_constant(count):
+            raise NotationError(f"no die in {term.text} can match. Write sum({dice.text}){test} to test the total")
+        fixed_count = fixed_total = False
+    else:
+        fixed_count, fixed_total = _is_constant(count), _is_constant(compared(total, target))
+    if fixed_count and fixed_total:
+        raise NotationError(f"{term.text} comes out the same on every roll, however it is read. If that is meant, write {readings}")
+    if fixed_count or fixed_total or _is_one_die(total):
+        return not fixed_total
+    if spaced:
+        raise NotationError(f"{dice.text} {target.op} {target.value} has two readings. Write {readings}")
+    notes.append(f"{term.text} counts dice; write sum({dice.text}){test} to test the total")
+    return False
+
+
+def cannot_match(term: Term, target: Modifier) -> bool:
+    """Whether counting would always give 0, even with > read as >=."""
+    inclusive = target._replace(op=">=") if target.op == ">" else target
+    count = replace(term, modifiers=(*term.without(target).modifiers, inclusive)).built([])
+    return all(map(_never, verbs.dice(count._rule)))
+
+
+def compared(roll: Distribution, target: Modifier) -> Distribution:
+    return roll._compared("==" if target.op == "=" else target.op, target.number)
+
+
+def _never(die: nodes.Rule) -> bool:
+    if isinstance(die, nodes.Keep):
+        return all(_never(replace(d, worth=die.worth)) for d in verbs.dice(die.pool) if isinstance(d, nodes.Die))
+    return not die.symbols and wrap(die).mean() == 0
+
+
+def _is_constant(roll: Distribution) -> bool:
+    if roll.free_symbols:
+        return all(map(_never, verbs.dice(roll._rule)))
+    match roll._rule:
+        case nodes.Compare(op, inner, nodes.Const(edge)) if op != "==":
+            # The two ends decide, and they are known without working out any chance.
+            ends = wrap(inner).quantile(0), wrap(inner).quantile(1)
+            return len({bool(nodes.OPERATORS[op](end, edge)) for end in ends}) == 1
+    return roll.variance() == 0
+
+
+def _is_one_die(roll: Distribution) -> bool:
+    """Whether just one value is on the table, so that the two readings agree."""
+    pool, cuts = (roll._rule.pool, roll._rule.cuts) if isinstance(roll._rule, nodes.Keep) else (roll._rule, ())
+    if isinstance(pool, nodes.Die):
+        return not pool.separate
+    if not isinstance(pool, nodes.Repeat) or roll.free_symbols:
+        return False
+    if has_separate_dice(pool) or not is_number(pool.count):
+        return False
+    return len(ranks.window(cuts, min(int(wrap(pool.count).mean()), 10**9))) == 1

@@ -1,0 +1,56 @@
+"""Second Chance: reroll every miss once."""
+
+from sympy import Sum, expand
+
+from symdice import Math, d, prove
+from symdice._render import decimals
+from symdice._writeups.writer import COIN, Writeup, index
+from symdice.games import shadowrun
+from symdice.symbols import Chance, k, n, p
+
+
+def write() -> Writeup:
+    doc, l, q = Writeup("Second Chance"), index("l"), Chance("q")
+    chance, plain = expand(COIN.reroll(on=0).pmf(1)), (n @ COIN).subs(p=q)
+    doc.say(
+        """In Shadowrun's fifth edition, a player can spend Edge on a Second Chance and throw every die
+        that missed once more. Tim Adler's blog post “Shadowrun: Second Chance” (2022) asks what law the
+        hits then follow, and finds that it is still binomial. This note derives that result from the
+        rule, in two ways. The kernel of symdice has checked each displayed step."""
+    )
+
+    doc.section("Summing over the first throw")
+    doc.say(
+        """Let each of $n$ dice hit with chance $p$, where $0 < p < 1$. To end with $k$ hits, the first throw
+        gives some number $l$ of them, and the $n - l$ dice thrown again give the other $k - l$. Each
+        throw is binomial, so the chance $P(k \\mid n)$ of $k$ hits is the sum below. It collapses once
+        the binomials are regrouped to choose the $k$ dice that hit first, and then which $l$ of them
+        did so at once."""
+    )
+    two_throws = Sum((n @ COIN).pmf(l) * ((n - l) @ COIN).pmf(k - l), (l, 0, k))
+    doc.steps(prove(two_throws, plain.pmf(k).subs(q, chance), given=[k <= n]))
+    doc.say("Name $q = <<q>>$. The last line is the binomial law $\\mathrm{Bin}(n, q)$:", q=chance)
+    doc.equation(Math(r"P(k \mid n)"), plain.pmf(k))
+
+    doc.section("The same in one line")
+    doc.say(
+        """Give $k$ hits the weight $z^k$. A die misses only if it misses twice, and independent dice
+        multiply. So the pool's generating function is that of $n$ dice that hit with chance $q$:"""
+    )
+    doc.steps(prove(n @ COIN.reroll(on=0), n @ d({0: 1 - chance, 1: chance})))
+
+    real, before = shadowrun.second_chance(n), shadowrun.pool(n)
+    doc.section("At the table")
+    doc.rests_on(prove(real, plain.subs(q=chance.subs(p, before.subs(n=1).pmf(1)))))
+    doc.say(
+        """A die hits on 5 or 6, so $p = <<p>>$ and $q = <<q>>$, about <<percent>>: with a Second Chance a die is
+        more likely to hit than to miss. The mean $\\mathrm{E}_n[k]$ over $n$ dice rises from $<<before>>$ to""",
+        p=before.subs(n=1).pmf(1), q=real.subs(n=1).pmf(1), percent=decimals.percent(real.subs(n=1).pmf(1), 3), before=before.mean(),
+    )
+    doc.steps(real.theorem("mean"))
+    doc.rests_on(real.theorem("variance"))
+    doc.say("The variance is $<<variance>>$.", variance=real.variance())
+
+    doc.section("Simulation")
+    doc.simulation([(f"n = {size}", real.subs(n=size)) for size in (1, 2, 4, 8, 12, 16)], 10_000)
+    return doc

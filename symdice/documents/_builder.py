@@ -1,0 +1,213 @@
+"""`Document`: headings, prose, equations, proofs, tables and figures, as LaTeX or Markdown."""
+
+import base64
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+from urllib.parse import quote
+
+from sympy import Basic, Eq
+
+from symdice._algebra.rationals import rational
+from symdice._distribution.proofs import Proof
+from symdice._render import drawing, files, formats, proofs, text
+from symdice._render.decimals import DEFAULT_DIGITS, checked_digits
+from symdice._render.display import LINE, LONGEST_NUMBER, Display, Side, display, width
+from symdice._render.figures import Figure
+from symdice._render.printer import Printer
+from symdice._render.tables import Table
+from symdice._render.text import Inline, Math
+from symdice._rules.values import number, shown
+from symdice.errors import ProofError, RuleError
+
+_ROUNDED = f"Numbers with more than {LONGEST_NUMBER} digits are rounded here."
+
+
+class _Heading(NamedTuple):
+    title: str
+    level: int
+
+
+class _Paragraph(NamedTuple):
+    parts: tuple[Inline, ...]
+
+
+class _Item(NamedTuple):
+    parts: tuple[Inline, ...]
+
+
+Block = _Heading | _Paragraph | _Item | Display | Table | Figure
+
+
+class Document:
+    r"""A write-up. Each method adds to the end and returns the document.
+
+    Strings are always text. Mathematics is a SymPy expression, a number, or `Math(r"\sigma")`.
+
+    >>> note = Document("Two dice").paragraph("The mean is ", (2 @ d(6)).mean(), ".")
+    >>> print(note.export("markdown"))
+    # Two dice
+    <BLANKLINE>
+    The mean is $7$.
+    """
+
+    def __init__(self, title: str, *, author: str = "", digits: int = DEFAULT_DIGITS) -> None:
+        self.title, self.author, self._digits = str(title), str(author), checked_digits(digits)
+        self._blocks: list[Block] = []
+
+    def section(self, title: str) -> Self:
+        return self._add(_Heading(str(title), 1))
+
+    def subsection(self, title: str) -> Self:
+        return self._add(_Heading(str(title), 2))
+
+    def paragraph(self, *parts: Any) -> Self:
+        """Text and mathematics, run together. A formula too long for a line is displayed."""
+        run: list[Inline] = []
+        for part in parts:
+            inline = _inline(part)
+            if isinstance(part, Basic) and isinstance(inline, Math) and width(inline.tex) > LINE * 0.6:
+                self._add(_Paragraph(tuple(run))).equation(part)
+                run = []
+            else:
+                run.append(inline)
+        return self._add(_Paragraph(tuple(run)))
+
+    def item(self, *parts: Any) -> Self:
+        """One item of a bulleted list."""
+        return self._add(_Item(tuple(map(_inline, parts))))
+
+    def equation(self, first: Any, *equal: Any) -> Self:
+        """A displayed formula, and what it equals in turn. This is typeset, not checked."""
+        if isinstance(first, Eq) and not equal:
+            first, equal = first.lhs, (first.rhs,)
+        return self._display(display([(_side(first), [(_side(side), "") for side in equal])]))
+
+    def equations(self, *pairs: tuple[Any, Any]) -> Self:
+        """Several (left, right) equations in one display, aligned at the equals signs."""
+        if not pairs or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+            raise RuleError("equations takes one or more (left, right) pairs")
+        return self._display(display([(_side(left), [(_side(right), "")]) for left, right in pairs]))
+
+    def proof(self, proof: Proof, *, legend: bool = True) -> Self:
+        """The steps of a proof, after its assumptions and notation unless `legend` is off.
+
+        The kernel checks it again first. Anything but a proved claim is a `ProofError`.
+        """
+        if not isinstance(proof, Proof):
+            raise RuleError(f"a document's proof must come from prove(), not be {shown(proof)}")
+        if not (proof and proof.check()):
+            cause = "its steps do not check" if proof else f"it is {proof.verdict}: {proof.reason}"
+            raise ProofError(f"{self.title!r} needs a proof, but {cause}")
+        for block in proofs.blocks(proof, legend):
+            self._display(block) if isinstance(block, Display) else self._add(_Paragraph(block))
+        return self
+
+    def table(self, table: Table) -> Self:
+        """A numbered table, with its title as the caption."""
+        return self._add(_expect(table, Table))
+
+    def figure(self, figure: Figure) -> Self:
+        """A numbered figure, with its title as the caption."""
+        return self._add(_expect(figure, Figure))
+
+    def _display(self, block: Display) -> Self:
+        self._add(block)
+        return self._add(_Paragraph((_ROUNDED,))) if block.rounded else self
+
+    def _add(self, block: Block) -> Self:
+        if not isinstance(block, _Paragraph) or any(block.parts):
+            self._blocks.append(block)
+        return self
+
+    def export(self, format: str) -> str:
+        """The source, as "latex" or "markdown". Markdown's figures are embedded in it."""
+        if format not in ("latex", "markdown"):
+            raise RuleError(f'a document\'s format is "latex" or "markdown", not {shown(format)}')
+        return self._latex() if format == "latex" else self._markdown(None)[0]
+
+    def save(self, path: files.PathLike) -> None:
+        """Write a .tex, .md or .pdf file. Markdown's figures go beside it as SVG files."""
+        files.write(self._files(path))
+
+    def _files(self, path: files.PathLike) -> dict[Path, str | bytes]:
+        file, ending = files.target(path, (".tex", ".md", ".pdf"))
+        if ending == ".md":
+            source, pictures = self._markdown(file.stem)
+            return {**{file.with_name(name): svg for name, svg in pictures.items()}, file: source}
+        return {file: self._latex() if ending == ".tex" else files.typeset(self._latex())[0]}
+
+    def _repr_markdown_(self) -> str:
+        return self.export("markdown")
+
+    def _latex(self) -> str:
+        head = r"{\centering\LARGE " + text.tex(self.title) + r"\par}"
+        if self.author:
+            head += "\n" + r"{\centering " + text.tex(self.author) + r"\par}"
+        return files.standalone(head + "\\medskip" + "".join(self._latex_blocks()))
+
+    def _latex_blocks(self) -> Iterator[str]:
+        for before, block, after in zip([None, *self._blocks], self._blocks, [*self._blocks[1:], None], strict=False):
+            # A blank line beside a display would add a paragraph's worth of space.
+            joined = isinstance(before, _Paragraph) and isinstance(block, Display)
+            yield "\n" if joined or (isinstance(before, Display) and isinstance(block, _Paragraph)) else "\n\n"
+            if isinstance(block, _Heading):
+                yield f"\\{'sub' * (block.level - 1)}section{{\\raggedright {text.tex(block.title)}}}"
+            elif isinstance(block, _Item):
+                yield "" if isinstance(before, _Item) else "\\begin{itemize}\\setlength{\\itemsep}{0pt}\n"
+                yield r"\item " + text.inline(block.parts, "latex")
+                yield "" if isinstance(after, _Item) else "\n\\end{itemize}"
+            elif isinstance(block, _Paragraph):
+                yield text.inline(block.parts, "latex")
+            elif isinstance(block, Display):
+                yield block.latex(shrink=True)
+            elif isinstance(block, Table):
+                yield "\n".join(formats.as_latex(block, self._digits, numbered=True))
+            else:
+                caption = rf"\captionof{{figure}}{{{text.tex(block.title)}}}"
+                yield f"\\begin{{center}}\\begin{{minipage}}{{\\linewidth}}\\centering\n{block.to_latex()}\n{caption}\n\\end{{minipage}}\\end{{center}}"
+
+    def _markdown(self, stem: str | None) -> tuple[str, dict[str, str]]:
+        """The source, and the figures by file name."""
+        parts = [f"# {text.markdown(self.title)}", *([text.markdown(self.author)] if self.author else [])]
+        pictures: dict[str, str] = {}
+        tables = 0
+        for before, block in zip([None, *self._blocks], self._blocks, strict=False):
+            if isinstance(block, _Heading):
+                parts.append(f"{'#' * (block.level + 1)} {text.markdown(block.title)}")
+            elif isinstance(block, _Item):
+                earlier = parts.pop() + "\n" if isinstance(before, _Item) else ""
+                parts.append(f"{earlier}- {text.inline(block.parts, 'markdown')}")
+            elif isinstance(block, _Paragraph):
+                parts.append(text.inline(block.parts, "markdown"))
+            elif isinstance(block, Display):
+                parts.append(block.markdown())
+            elif isinstance(block, Table):
+                tables += bool(block.title)
+                parts.append("\n".join(formats.as_markdown(block, self._digits, f"Table {tables}.")))
+            else:
+                name, label = f"{stem}-{len(pictures) + 1}.svg", f"Figure {len(pictures) + 1}"
+                pictures[name] = drawing.svg(block._axes)
+                link = quote(name) if stem else "data:image/svg+xml;base64," + base64.b64encode(pictures[name].encode()).decode()
+                parts += [f"![{label}]({link})", f"**{label}.** {text.markdown(block.title)}".rstrip()]
+        return "\n\n".join(parts) + "\n", pictures
+
+
+def _side(value: Any) -> Side:
+    if isinstance(value, str):
+        raise RuleError("an equation takes SymPy expressions, numbers or Math(...), not text")
+    return value if isinstance(value, Math | Basic) else rational(number(value, "part of a formula"))
+
+
+def _inline(part: Any) -> Inline:
+    if isinstance(part, str) or isinstance(side := _side(part), Math):
+        return part
+    printer = Printer(longest=LONGEST_NUMBER)
+    source = printer.doprint(side)
+    return Math(r"{\approx}" * printer.rounded + source)
+
+
+def _expect(value: Any, kind: type) -> Any:
+    if not isinstance(value, kind):
+        raise RuleError(f"expected a {kind.__name__}, not {shown(value)}")
+    return value

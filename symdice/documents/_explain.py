@@ -1,0 +1,204 @@
+"""The write-up of any roll."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from sympy import Add, Expr, Mul, S, Symbol, Sum
+
+from symdice._distribution import tables
+from symdice._distribution.building import rule_of
+from symdice._distribution.core import Distribution, wrap
+from symdice._distribution.plots import plot
+from symdice._distribution.recurrence import free_outcome
+from symdice._exact import dice
+from symdice._formulas.weights import fixed_die
+from symdice._limits import announce, limit, limits
+from symdice._render import decimals
+from symdice._render.text import Math, prose
+from symdice._rules import nodes, values
+from symdice._rules.nodes import Die, Rule
+from symdice.documents._builder import Document
+from symdice.documents._simulation import simulate
+from symdice.errors import LimitError, UnsupportedError
+from symdice.symbols import Chance, z
+
+_LONGEST_FORMULA = 500
+_MOST_PARTS = 8
+_MOST_ROWS = 60
+_HEADINGS = {
+    "mean": "The mean",
+    "variance": "The variance",
+    "recurrence": "The recurrence",
+    "closed form": "The closed form",
+    "degree": "The degree of the polynomial factor",
+}
+
+
+def explain(roll: Distribution, *, title: str | None = None, samples: int | None = None, seed: int = 0, **sweep: Any) -> Document:
+    """The rule in words, its generating function, formulas, proofs, odds and a simulation.
+
+    Keywords give the values at which a symbolic roll is tabled, drawn and simulated.
+
+    >>> explain(n @ d(6).count(at_least=5), n=[4, 8], samples=500).save("hits.md")
+    """
+    roll = wrap(rule_of(roll))
+    sweep = _sample_values(roll, sweep)
+    variants = [(", ".join(f"{name} = {v}" for name, v in at.items()) or "exact", own) for at, own in tables.variants(roll, sweep)]
+    name = str(roll) if len(str(roll)) <= 60 and str(roll) != roll.describe() else "a roll"
+    document = Document(f"The mathematics of {name}" if title is None else title)
+    document.section("The rule").paragraph(f"The outcome is {roll.describe()}.")
+    for heading, write in (("Generating function", _generating_function), ("Formulas", _formulas), ("Proofs", _proofs)):
+        announce(f"writing '{heading}'")
+        write(document.section(heading), roll)
+    with _or_why_not(document.section("The odds"), "A table"):
+        _odds(document, roll, sweep)
+    with _or_why_not(document.section("Simulation"), "A simulation"):
+        size = _sample_size(variants) if samples is None else values.integer(samples, "the number of samples", 1)
+        found = simulate(variants[:7], size, values.integer(seed, "the seed"))
+        document.paragraph(
+            "The simulator only throws dice and shares no code with the algebra, so it is a separate check. "
+            f"The largest gap between a simulated mean and the exact one is {found.worst} standard errors."
+        )
+        document.figure(found.figure).table(found.table)
+    return document
+
+
+@contextmanager
+def _or_why_not(document: Document, what: str) -> Iterator[None]:
+    """Say so, if a part of the write-up has no exact answer."""
+    try:
+        yield
+    except (UnsupportedError, LimitError) as error:
+        reason = str(error).split(";")[0].split(". ")[0]
+        document.paragraph(f"{what} is left out: {reason}.")
+
+
+def _printable(formula: Expr) -> Expr:
+    if formula.count_ops() > _LONGEST_FORMULA:
+        raise UnsupportedError("it is too long to print")
+    return formula
+
+
+def _sample_values(roll: Distribution, sweep: dict[str, Any]) -> dict[str, Any]:
+    """Three values for the first symbol left open, and one for each other."""
+    out = dict(sweep)
+    sides = {s for node in roll._rule.walk() if isinstance(node, nodes.Sides) for s in node.symbols}
+    for symbol in sorted(roll.free_symbols, key=lambda s: (s.name != "n", s.name)):
+        usual = [Fraction(i, 4) for i in (2, 1, 3)] if isinstance(symbol, Chance) else [6, 4, 10] if symbol in sides else [4, 2, 8]
+        out.setdefault(symbol.name, usual[:1] if out else sorted(usual))
+    return out
+
+
+def _sample_size(variants: list[tuple[str, Distribution]]) -> int:
+    """Fewer rolls of larger pools."""
+    pools = [node for _, roll in variants[:7] for node in roll._rule.walk() if isinstance(node, nodes.Repeat)]
+    thrown = sum(int(wrap(pool.count).mean()) for pool in pools) + sum(roll._rule.size for _, roll in variants[:7])
+    return next((size for size in (10_000, 2_000, 500) if size * thrown <= 600_000), 100)
+
+
+def _generating_function(document: Document, roll: Distribution) -> None:
+    document.paragraph(*prose("In a roll's generating function, the coefficient of $z^k$ is the chance of the outcome $k$."))
+    names: dict[Rule, str] = {}
+    parts = [part for part in dict.fromkeys(_parts(roll._rule)) if not isinstance(part, nodes.Const)]
+    for part in parts[:-1] if len(parts) <= _MOST_PARTS else ():
+        with suppress(UnsupportedError, LimitError):
+            _stage(document, part, f"G_{len(names) + 1}", names)
+    with _or_why_not(document, "The generating function of the whole roll"):
+        _stage(document, roll._rule, "G", names)
+
+
+def _parts(rule: Rule) -> Iterator[Rule]:
+    """The rolls that this one is built from, inner ones first, and a die before it explodes."""
+    if isinstance(rule, Die) and (rule.burst or rule.worth) and not rule.symbols:
+        yield replace(rule, burst=None, worth=None)
+    for inner in reversed([*rule.contents()]):
+        if isinstance(inner, Rule):
+            yield from _parts(inner)
+    yield rule
+
+
+def _stage(document: Document, rule: Rule, name: str, names: dict[Rule, str]) -> None:
+    function, here = _printable(wrap(rule).pgf()), Math(f"{name}(z)")
+    what = "For the whole roll" if name == "G" else f"For {wrap(rule).describe()}"
+    how, sides = "", list[Any]()
+    match rule:
+        case Die(burst=nodes.Burst(depth=None)) if not dice.scores_late(rule):
+            stay, go, last = dice.steps(fixed_die(rule))
+            stops, goes = (Add(*(S(w) / sum(last.values()) * z**v for v, w in t.items())) for t in (stay, go))
+            document.paragraph(f"{what}, a throw either ends the roll or starts it afresh, so")
+            document.equation(here, _printable(stops + Mul(goes, Symbol(name))))
+            what = "Solving that"
+        case nodes.Repeat(nodes.Const(count), member) if member in names:
+            how, sides = ", independent rolls multiply", [Symbol(names[member]) ** count]
+        case nodes.Repeat(count, member) if member in names and count in names:
+            how, sides = ", a random count composes", [Math(f"{names[count]}({names[member]}(z))")]
+        case nodes.Add(terms) | nodes.Group(terms) if all(t in names or isinstance(t, nodes.Const) for t in terms):
+            factors = [z**t.value if isinstance(t, nodes.Const) else Symbol(names[t]) for t in terms]
+            how, sides = ", independent rolls multiply", [Mul(*factors)]
+        case nodes.Negate(inner) if inner in names:
+            how, sides = ", the powers change sign", [Math(f"{names[inner]}(1/z)")]
+        case nodes.Extreme():
+            how = ", cumulative chances multiply term by term"
+        case nodes.Keep():
+            how = ", summing over the value of the last die kept"
+    document.paragraph(f"{what}{how}:").equation(here, *sides, function)
+    names[rule] = name
+
+
+def _formulas(document: Document, roll: Distribution) -> None:
+    k = free_outcome(roll)
+    with _or_why_not(document, "A formula for the chance of each outcome"):
+        formula = _printable(roll.pmf(k))
+        document.paragraph("The chance of the outcome ", k, " is" if k.is_nonnegative else ", any integer, is")
+        document.equation(Math(f"P({k.name})"), formula)
+        if formula.has(Sum):
+            document.paragraph("A binomial coefficient with a negative lower index is 0.")
+    with _or_why_not(document, "A recurrence"):
+        recurrence = roll.recurrence()
+        _printable(recurrence.equation)
+        document.paragraph("The chances satisfy")._display(recurrence._display())
+    asked: list[tuple[str, Callable[[], Expr]]] = [("mean", roll.mean), ("variance", roll.variance)]
+    for name, ask in asked:
+        with _or_why_not(document, f"The {name}"):
+            value = _printable(ask())
+            near = f", about {decimals.decimal(value, 6)}" if value.is_Rational and value.q > 1 else ""
+            document.paragraph(f"The {name} is ", value, f"{near}.")
+
+
+def _proofs(document: Document, roll: Distribution) -> None:
+    document.paragraph("The generating function is derived from the rule. From there on, the prover's kernel has checked each step shown here.")
+    with _or_why_not(document, "Each proof"), limits(effort=max(limit("effort") // 3, 1)):
+        _printable(roll.pgf())
+        names, unproved, legend = roll.theorems(), [], True
+        for name in (name for name in _HEADINGS if name in names):
+            if not (proof := roll.theorem(name)):
+                unproved.append(name)
+                continue
+            if legend and proof.die is None:
+                document.paragraph(*prose(r"$\mu_r(G)$ is the sum of $k^r$ times the coefficient of $z^k$ in $G$."))
+            document.subsection(_HEADINGS[name]).proof(proof, legend=legend)
+            legend = False
+        if "closed form" not in names:
+            unproved.append("formulas for the chances")
+        if unproved:
+            document.paragraph(f"Derived, but not checked by the kernel: the {' and the '.join(unproved)}.")
+
+
+def _odds(document: Document, roll: Distribution, sweep: dict[str, Any]) -> None:
+    if sweep:
+        with _or_why_not(document, "A table"):
+            table = roll.table(ask="at_least", title="The chance of each outcome or more.", **sweep)
+            if len(table.columns) > _MOST_ROWS:
+                raise UnsupportedError("it would have too many columns")
+            document.table(table)
+    else:
+        law = roll._law("a table")
+        low, high = tables.span(law, None, None, _MOST_ROWS)
+        if high - low > _MOST_ROWS:
+            middle = law.quantile(Fraction(1, 2))
+            low, high = max(low, middle - _MOST_ROWS // 2), min(high, middle + _MOST_ROWS // 2)
+        document.table(roll.table(low, high, title="The chance of each outcome."))
+    document.figure(plot(roll, ask="at_least", labels=None if sweep else [""], title="The chance of each outcome or more.", **sweep))

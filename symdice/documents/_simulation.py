@@ -1,0 +1,54 @@
+"""A seeded simulation beside the exact chances."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import isqrt
+from typing import NamedTuple
+
+from sympy import Expr, Rational
+
+from symdice._distribution import tables
+from symdice._distribution.core import Distribution
+from symdice._render import decimals
+from symdice._render.drawing import Axes, Curve
+from symdice._render.figures import Figure
+from symdice._render.tables import Table
+from symdice.errors import ProofError
+
+
+class Simulation(NamedTuple):
+    figure: Figure
+    table: Table
+    worst: str
+    """The largest gap between a simulated mean and the exact one, in standard errors."""
+
+
+def simulate(rolls: Sequence[tuple[str, Distribution]], size: int, seed: int, outcome: str = "outcome", log: bool = False) -> Simulation:
+    curves, rows, gaps = [], [], [Rational(0)]
+    for color, (label, roll) in enumerate(rolls):
+        seen, law = Counter(roll.sample(size, seed=seed + color)), roll._law("a simulation")
+        low, high = tables.span(law, None, None, 30)
+        high = max(high, *seen) if log else high
+        exact = tables.column(law, "pmf", low, high)
+        if impossible := [k for k, chance in enumerate(exact, low) if seen[k] and not chance]:
+            raise ProofError(f"the simulator rolled {impossible[0]} on {roll}, which the algebra rules out")
+        shares = [(k, Rational(seen[k], size)) for k in range(low, high + 1) if seen[k]]
+        curves += [Curve(label, list(enumerate(exact, low)), color), Curve("", shares, color, sampled=True)]
+        mean, exact_mean = Rational(sum(k * count for k, count in seen.items()), size), roll.mean()
+        gaps.append(_squared_errors(mean - exact_mean, roll.variance(), size))
+        rows.append((label, exact_mean, mean, _root(gaps[-1])))
+    how = f"{size:,} seeded rolls" + " each" * (len(rolls) > 1)
+    figure = Figure(Axes(curves, outcome, "chance", log), f"Exact chances (joined) and their frequencies in {how} (crosses).")
+    columns = ["roll", "exact mean", "simulated mean", "gap in standard errors"]
+    shown = [(label, *(decimals.fixed(x, 4, is_chance=False) for x in means), gap) for label, *means, gap in rows]
+    return Simulation(figure, Table(columns, shown, title=f"The mean, exactly and over {how}."), _root(max(gaps)))
+
+
+def _squared_errors(gap: Expr, variance: Expr, size: int) -> Expr:
+    return gap**2 * size / variance if variance else Rational(0)
+
+
+def _root(square: Expr) -> str:
+    """To one decimal place."""
+    tenths = (isqrt(int(400 * square)) + 1) // 2
+    return f"{tenths // 10}.{tenths % 10}"

@@ -1,0 +1,20 @@
+"""The dice of particular games, each a few lines over the public interface."""
+
+from symdice.games import (
+    blades_in_the_dark,
+    burning_wheel,
+    chronicles_of_darkness,
+    exalted,
+    legend_of_the_five_rings,
+    savage_worlds,
+    shadowrun,
+    vampire,
+    warhammer_40k,
+    world_of_darkness,
+)
+
+__all__ = [
+    "blades_in_the_dark", "burning_wheel", "chronicles_of_darkness", "exalted",
+    "legend_of_the_five_rings", "savage_worlds", "shadowrun", "vampire", "warhammer_40k",
+    "world_of_darkness",
+]

@@ -1,0 +1,20 @@
+"""Burning Wheel: a d6 succeeds on 4, 3 or 2 and up, by the shade of the ability."""
+
+from typing import Any
+
+from symdice import Distribution, d
+from symdice.games._options import choice
+
+__all__ = ["pool"]
+
+_TARGETS = {"black": 4, "grey": 3, "gray": 3, "white": 2}
+
+
+def pool(n: Any, shade: str = "black", *, open_ended: bool = False) -> Distribution:
+    """Successes. In an open-ended roll each 6 adds a die.
+
+    >>> pool(4, open_ended=True).at_least(4)
+    85/432
+    """
+    die = d(6).explode() if open_ended else d(6)
+    return n @ die.count(at_least=_TARGETS[choice(shade, _TARGETS, "the shade")])

@@ -1,0 +1,26 @@
+"""Chronicles of Darkness: a d10 succeeds on 8 or more."""
+
+from typing import Any
+
+from symdice import Distribution, d
+from symdice.games._options import choice
+
+__all__ = ["chance_die", "pool"]
+
+
+def pool(n: Any, *, again: int | None = 10, rote: bool = False) -> Distribution:
+    """Successes, with faces from `again` up exploding. Rote rerolls each first miss once.
+
+    >>> pool(1, rote=True).mean()
+    17/30
+    """
+    exploding = range(again, 11) if choice(again, (8, 9, 10, None), "`again`") else ()
+    die = (d(10).explode(on=exploding) if exploding else d(10)).count(at_least=8)
+    if rote:
+        return n @ d(10).then(lambda face: die if face < 8 else 1 + die if face in exploding else 1)
+    return n @ die
+
+
+def chance_die() -> Distribution:
+    """The one die of an empty pool: it succeeds only on a 10, which does not explode."""
+    return d(10).count(on=10)

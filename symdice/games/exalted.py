@@ -1,0 +1,26 @@
+"""Exalted: a d10 succeeds on 7 or more, and a 10 counts twice."""
+
+from typing import Any
+
+from sympy import Expr
+
+from symdice import Distribution, d
+from symdice.games import world_of_darkness
+from symdice.games._options import choice
+
+__all__ = ["botch", "pool"]
+
+
+def pool(n: Any, *, double: int | None = 10) -> Distribution:
+    """Successes, with faces from `double` up counting twice.
+
+    >>> pool(10).at_least(5)
+    44683583/78125000
+    """
+    choice(double, (7, 8, 9, 10, None), "`double`")
+    return n @ d(10).score({face: 2 if double and face >= double else 1 for face in range(7, 11)})
+
+
+def botch(n: Any) -> Expr:
+    """The chance of a 1 and no success."""
+    return world_of_darkness.botch(n, difficulty=7)

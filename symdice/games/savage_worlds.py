@@ -1,0 +1,42 @@
+"""Savage Worlds: the higher of a trait die and a wild d6, both of which ace."""
+
+from typing import Any
+
+from sympy import Expr
+
+from symdice import Distribution, Pool, d, maximum, mixture
+
+__all__ = ["critical_failure", "successes", "trait"]
+
+
+def trait(sides: int, modifier: int = 0, *, wild: bool = True) -> Distribution:
+    """The total of a trait roll; an extra has no wild die.
+
+    >>> trait(4).mean()
+    182809/34545
+    """
+    roll = maximum(d(sides).compound(), d(6).compound()) if wild else d(sides).compound()
+    return roll + modifier if modifier else roll
+
+
+def critical_failure(sides: int) -> Expr:
+    """The chance of a 1 on both dice."""
+    return Pool([d(sides), d(6)]).count(on=1).pmf(2)
+
+
+def successes(sides: int, modifier: int = 0, *, target: Any = 4, wild: bool = True) -> Distribution:
+    """0 for a failure, 1 for a success, and one more for each raise of 4 over the target.
+
+    Double ones fail whatever the modifier.
+
+    >>> successes(8).at_least(1)
+    13/16
+    """
+
+    def graded(roll: Distribution) -> Distribution:
+        return maximum((roll + modifier - target) // 4 + 1, 0)
+
+    if not wild:
+        return graded(trait(sides, wild=False))
+    fumble = critical_failure(sides)
+    return mixture([(0, fumble), (graded(trait(sides).given(at_least=2)), 1 - fumble)])

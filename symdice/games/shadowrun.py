@@ -1,0 +1,133 @@
+"""Shadowrun, fifth edition: a d6 hits on 5 or 6.
+
+Pool sizes may be symbols wherever the answer has a formula.
+"""
+
+from typing import Any
+
+from sympy import Expr
+
+from symdice import Distribution, Joint, P, Pool, d, minimum
+from symdice.games._options import choice, number, size
+
+__all__ = [
+    "bl_polynomial", "break_the_limit", "critical_glitch", "extended", "glitch", "net_hits",
+    "opposed", "pool", "second_chance", "teamwork",
+]
+
+_HITS, _MISSES = (5, 6), (1, 2, 3, 4)
+
+
+def _capped(hits: Distribution, limit: Any) -> Distribution:
+    return hits if limit is None else minimum(hits, size(limit, "the limit"))
+
+
+def pool(n: Any, *, limit: Any = None) -> Distribution:
+    """The hits on n dice, capped by the limit.
+
+    >>> pool(12, limit=5).mean()
+    661223/177147
+    """
+    return _capped(n @ d(6).count(at_least=5), limit)
+
+
+def second_chance(n: Any, *, limit: Any = None) -> Distribution:
+    """Reroll each miss once. The limit still holds."""
+    return _capped(n @ d(6).reroll(on=_MISSES).count(at_least=5), limit)
+
+
+def break_the_limit(n: Any, edge: Any = 0, *, after_roll: bool = False) -> Distribution:
+    """Add the Edge dice, explode sixes and ignore the limit; after the roll only Edge explodes.
+
+    >>> break_the_limit(13, edge=5).at_least(9)
+    83462018345/282429536481
+    """
+    die, edge = d(6).explode().count(at_least=5), size(edge, "Edge")
+    if after_roll:
+        return pool(n) + edge @ die
+    return (n + edge if isinstance(n, Distribution) else size(n, "the pool") + edge) @ die
+
+
+def bl_polynomial(n: Any) -> Expr:
+    """f_n(k), for which the chance of k >= 1 hits on n exploding dice is (5/3) * f_n(k) / 6**k.
+
+    >>> bl_polynomial(3)
+    25*k**2/18 - 5*k/6 + 7/9
+    """
+    return break_the_limit(n).polynomial_factor()
+
+
+def _ones_and_hits(n: int, exploding: int, reroll: bool, extra_ones: bool) -> Joint:
+    if reroll:
+        # The glitch is read from the first throw, so a 1 that turns into a hit counts as both.
+        both = 7
+        die = d(6).then(lambda first: first if first in _HITS else d(6).then(
+            lambda second: (both if first == 1 else second) if second in _HITS else first))
+        faces = d({face: die.pmf(face) for face in range(1, both + 1)})
+        return (n @ faces).tally(hits=(*_HITS, both), ones=(1, both))
+    # An extra die follows a hit, so it matters to neither kind of glitch unless its 1 counts.
+    dice = Pool([(n - exploding) @ d(6), exploding @ d(6).explode()]) if extra_ones else n @ d(6)
+    return dice.tally(hits=_HITS, ones=1)
+
+
+def _glitch(n: Any, critical: bool, edition: int, edge: Any, use: str | None, extra_ones: bool) -> Expr:
+    choice(use, (None, "second_chance", "break_the_limit", "after_roll"), "`use`")
+    choice(edition, (4, 5), "the edition")
+    edge = number(edge, "Edge") if use in ("break_the_limit", "after_roll") else 0
+    dice = number(n, "the pool") + edge
+    exploding = dice if use == "break_the_limit" else edge
+    needed = dice // 2 + 1 if edition == 5 else max((dice + 1) // 2, 1)
+    counts = _ones_and_hits(dice, exploding, use == "second_chance", extra_ones)
+    if critical:
+        return counts.probability(lambda hits, ones: ones >= needed and hits == 0)
+    return counts.marginal("ones").at_least(needed)
+
+
+def glitch(n: Any, *, edition: int = 5, use: str | None = None, edge: Any = 0, extra_ones: bool = False) -> Expr:
+    """The chance of ones on more than half the dice; in the fourth edition, on half or more.
+
+    `use` is how Edge is spent: "second_chance", which leaves a glitch standing, or
+    "break_the_limit" or "after_roll", which add `edge` dice. With `extra_ones`, ones on the extra
+    rolls count too, against half of the dice first thrown.
+
+    >>> glitch(6), glitch(6, edition=4)
+    (203/23328, 1453/23328)
+    """
+    return _glitch(n, False, edition, edge, use, extra_ones)
+
+
+def critical_glitch(n: Any, *, edition: int = 5, use: str | None = None, edge: Any = 0, extra_ones: bool = False) -> Expr:
+    """The chance of a glitch that ends with no hits. The options are those of `glitch`."""
+    return _glitch(n, True, edition, edge, use, extra_ones)
+
+
+def net_hits(actor: Any, defender: Any) -> Distribution:
+    """The actor's hits less the defender's. Each is a number of dice, or a roll of hits."""
+    left, right = (x if isinstance(x, Distribution) else pool(x) for x in (actor, defender))
+    return left - right
+
+
+def opposed(actor: Any, defender: Any) -> Expr:
+    """The chance that the actor has more hits; a tie goes to the defender.
+
+    >>> opposed(5, 5)
+    806/2187
+    """
+    return P(net_hits(actor, defender) > 0)
+
+
+def extended(n: Any, rolls: Any = None, *, limit: Any = None) -> Distribution:
+    """The hits of an extended test, a die fewer each roll, until `rolls` or the dice run out."""
+    n = number(n, "the pool")
+    last = 0 if rolls is None else max(n - number(rolls, "the number of rolls"), 0)
+    return Pool(pool(dice, limit=limit) for dice in range(n, last, -1)).total()
+
+
+def teamwork(n: Any, *helpers: Any, skill: Any = None, limit: Any = None) -> Distribution:
+    """The leader's hits, with one more die for each hit of the helpers' pools, up to `skill`.
+
+    >>> teamwork(8, 6).at_least(4)
+    1526471569/3486784401
+    """
+    bonus = Pool(x if isinstance(x, Distribution) else pool(x) for x in helpers).total()
+    return pool(size(n, "the pool") + _capped(bonus, skill), limit=limit)

@@ -1,0 +1,27 @@
+"""Warhammer 40,000: hit, wound, save, damage."""
+
+from typing import Any
+
+from symdice import Distribution, d
+from symdice.games._options import choice, number
+
+__all__ = ["attack"]
+
+
+def attack(attacks: Any, *, hit: int, wound: int, save: int | None = None, damage: Any = 1, lethal: bool = False, sustained: int = 0) -> Distribution:
+    """The damage dealt. `hit`, `wound` and `save` are the least d6 that succeed.
+
+    With `lethal`, a 6 to hit wounds at once. With `sustained`, it adds that many hits, which
+    still roll to wound. `attacks` and `damage` may be rolls; damage is not capped by model.
+
+    >>> attack(1, hit=6, wound=4, lethal=True, sustained=1).mean()
+    1/4
+    """
+    for needed, what in ((hit, "`hit`"), (wound, "`wound`")):
+        choice(needed, range(2, 7), what)
+    choice(save, (*range(2, 8), None), "`save`")
+    wounds = d(6).count(at_least=wound)
+    critical = (1 if lethal else wounds) + number(sustained, "`sustained`") @ wounds
+    each = d(6).then(lambda face: critical if face == 6 else wounds if face >= hit else 0)
+    unsaved = d(6).count(at_most=6 if save is None else save - 1)
+    return ((attacks @ each) @ unsaved) @ damage

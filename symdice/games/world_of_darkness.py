@@ -1,0 +1,26 @@
+"""World of Darkness, 20th anniversary: a d10 against a difficulty, and each 1 cancels a success."""
+
+from typing import Any
+
+from sympy import Expr
+
+from symdice import Distribution, d
+from symdice.games._options import choice
+
+__all__ = ["botch", "pool"]
+
+
+def pool(n: Any, difficulty: int = 6) -> Distribution:
+    """Successes less ones, which can be negative."""
+    choice(difficulty, range(2, 11), "the difficulty")
+    return n @ d(10).score({1: -1} | dict.fromkeys(range(difficulty, 11), 1))
+
+
+def botch(n: Any, difficulty: int = 6) -> Expr:
+    """The chance of a 1 and no success, before any cancelling.
+
+    >>> botch(3, difficulty=6)
+    61/1000
+    """
+    successes = list(range(choice(difficulty, range(2, 11), "the difficulty"), 11))
+    return (n @ d(10)).count(on=successes).pmf(0) - (n @ d(10)).count(on=[1, *successes]).pmf(0)
