@@ -255,6 +255,7 @@ def vanishes(expr: Expr, region: Region) -> bool:
 def thin(region: Region) -> Row | None:
     """A cut that takes one layer off a region only a few integers wide."""
     for form, _ in sorted(region.rows, key=lambda row: str(row.form.expr())):
-        if form.integral and region.holds(-form + _THIN) and not region.holds(-form):
+        bounded = form.integral and region.holds(-form + _THIN)
+        if bounded and not region.holds(-form) and not region.holds(form - 1):
             return Row(form - 1)
     return None

@@ -1,8 +1,10 @@
-"""Closing a sum by the binomial theorem, the way one would by hand."""
+"""Closing a sum the way one would by hand: by the binomial theorem, or by dropping zero terms."""
 
 from collections import defaultdict
+from contextlib import suppress
+from itertools import product
 
-from sympy import Expr, Mul, S, Sum, Symbol, binomial, expand
+from sympy import Add, Expr, Mul, S, Sum, Symbol, binomial, expand
 
 from symdice._algebra.linear import linear
 from symdice._algebra.rationals import rational
@@ -11,6 +13,8 @@ from symdice._proof.kernel.language import prepared
 from symdice._proof.kernel.rules import BinomialTheorem, Certificate, Telescoping
 from symdice._proof.tactics.draft import Draft, Stuck
 from symdice._proof.tactics.ratios import Formal, shifted
+
+_FEW_TERMS = 4
 
 
 def collapse(draft: Draft, total: Sum, claim: Claim, j: Symbol) -> tuple[Expr, list[int]]:
@@ -60,3 +64,22 @@ def _shape(choices: Expr, j: Symbol, claim: Claim) -> tuple[Expr, Expr, Expr]:
         raise Stuck("not a binomial sum")
     constant = -ratio[0] * top.slope(j) / bottom.slope(j)
     return (bottom.root(j) + 1).expr(), top.root(j).expr(), rational(constant)
+
+
+def thin_out(draft: Draft, total: Sum, claim: Claim, j: Symbol) -> tuple[Expr, list[int]]:
+    """The few terms that are left if the binomials make all the others 0."""
+    index, *limits = total.limits[0]
+    term = total.function.xreplace({index: j})
+    edges = [j - limits[0], limits[1] - j]
+    for top, bottom in (f.args for f in Mul.make_args(term) if isinstance(f, binomial)):
+        edges += [bottom, top - bottom]
+    forms = [form for edge in edges if (form := linear(edge)) is not None]
+    lows, highs = ([f.root(j) for f in forms if f.slope(j) == sign] for sign in (1, -1))
+    for low, high in product(lows, highs):
+        if not (high - low).slopes and (high - low).constant < _FEW_TERMS:
+            short = Sum(term, (j, low.expr(), high.expr()))
+            left = Add(*(term.xreplace({j: (low + i).expr()}) for i in range(int((high - low).constant) + 1)))
+            rule = Telescoping(j, (Certificate(((S.One, total), (S.NegativeOne, short)), *short.limits[0][1:], S.Zero),))
+            with suppress(Stuck):
+                return left, [draft.add(Claim(total, left, claim.given), rule, "the other terms are 0")]
+    raise Stuck("too many terms are left")

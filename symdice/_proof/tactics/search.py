@@ -19,9 +19,10 @@ from symdice._proof.kernel.language import Coefficient, Moment, Unsupported, hyp
 from symdice._proof.kernel.rules import Algebra, Cases, Induction, Residues, Telescoping, Values
 from symdice._proof.kernel.steps import is_defined, outside
 from symdice._proof.tactics.certificates import Candidate, candidates
-from symdice._proof.tactics.collapse import collapse
+from symdice._proof.tactics.collapse import collapse, thin_out
 from symdice._proof.tactics.draft import Draft, Stuck, conditions, narrowed, sums_in
 
+Closer = Callable[[Draft, Sum, Claim, Symbol], tuple[Expr, list[int]]]
 HIGHEST_ORDER = 4
 _MOST_SPLITS = 2
 _BY_CASES = (sp.Piecewise, sp.Max, sp.Min, sp.Abs, sp.KroneckerDelta)
@@ -83,8 +84,8 @@ class Search:
     def _tactics(self, claim: Claim, splits: int) -> Iterator[Callable[[], int]]:
         j = next(fresh(sp.Tuple(claim.lhs, claim.rhs, *claim.given).free_symbols))
         sums = list(dict.fromkeys(total for _, total in sums_in(claim.lhs) + sums_in(claim.rhs)))
-        for total in sums:
-            yield partial(self._collapsed, claim, total, j, splits)
+        for close in (thin_out, collapse):
+            yield from (partial(self._closed, close, claim, total, j, splits) for total in sums)
         yield partial(self._by_recurrence, claim, None, 0, j)
         for order in range(1, HIGHEST_ORDER + 1):
             for symbol in _induction_variables(claim, sums):
@@ -114,8 +115,8 @@ class Search:
         step = self.draft.add(Claim(claim.lhs, value, claim.given), Differentiation(), "differentiate")
         return self._rewritten(claim, claim.lhs, value, [step], splits)
 
-    def _collapsed(self, claim: Claim, total: Sum, j: Symbol, splits: int) -> int:
-        closed, steps = collapse(self.draft, total, claim, j)
+    def _closed(self, close: Closer, claim: Claim, total: Sum, j: Symbol, splits: int) -> int:
+        closed, steps = close(self.draft, total, claim, j)
         return self._rewritten(claim, total, closed, steps, splits)
 
     def _rewritten(self, claim: Claim, old: Expr, new: Expr, chain: Sequence[int], splits: int) -> int:
