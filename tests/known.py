@@ -13,12 +13,13 @@ bl = d(6).explode().count(at_least=5)
 sc = d(6).reroll(on=[1, 2, 3, 4]).count(at_least=5)
 j, l, m, e, s = sympy.symbols("j l m e s", integer=True, nonnegative=True)
 a = sympy.Symbol("a", positive=True)
+i = sympy.Symbol("i", integer=True)
 
 NAMES = {name: getattr(sympy, name) for name in sympy.__all__ if name != "test"}
 NAMES |= {name: getattr(symdice, name) for name in ("d", "P", "Pool", "maximum", "minimum", "mixture", "prove")}
 NAMES |= {name: getattr(symbols, name) for name in "nkpz"}
 NAMES |= {"hit": hit, "bl": bl, "sc": sc, "j": j, "l": l, "m": m, "e": e, "s": s, "a": a}
-NAMES |= {"i": sympy.Symbol("i", integer=True), "x": sympy.Symbol("x"), "q": symbols.Chance("q")}
+NAMES |= {"i": i, "x": sympy.Symbol("x"), "q": symbols.Chance("q")}
 
 
 def evaluate(source):

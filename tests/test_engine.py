@@ -158,6 +158,19 @@ def test_results_compose():
     assert (2 @ best).keep_highest(1).pmfs(1, 60) == maximum(best, best).pmfs(1, 60)
 
 
+def test_tails_whose_factors_share_a_root():
+    roll = (3 @ d(2).compound(1)).keep_highest(2).total()
+    capped = minimum(roll, 40)
+    assert maximum(roll, roll).pmfs(0, 39) == maximum(capped, capped).pmfs(0, 39)
+    assert (roll // 2).pmfs(0, 19) == (capped // 2).pmfs(0, 19)
+    pools = (Pool([x, x, d([1, 3])]).keep_lowest(2) for x in (roll, capped))
+    assert next(pools).pmfs(0, 39) == next(pools).pmfs(0, 39)
+
+
+def test_a_remainder_whose_tail_needs_no_widening():
+    assert ((2 @ d(3).explode().score({3: 2})) % 2).pmf(0) == 1
+
+
 def test_moments_outside_the_class_are_still_exact():
     assert (bl * bl).mean() == Rational(4, 25)
     assert (bl @ d([-1, 1])).variance() == Rational(2, 5)

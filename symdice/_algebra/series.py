@@ -99,7 +99,7 @@ def _plan(factors: Factors) -> tuple[Factors, Factors]:
     joint, single, support = {}, {}, {0}
     for f, e in sorted(factors.items(), key=lambda item: -abs(item[1])):
         powers = [i for i, c in enumerate(f) if c]
-        if abs(e) > 1 and len(support) * len(powers) < 1_000_000:
+        if abs(e) > 1 and len(f) > 1 and len(support) * len(powers) < 1_000_000:
             wider = {i + j for i in support for j in powers}
             if 3 * (len(wider) - len(support)) < abs(e) * len(powers):
                 joint[f], support = e, wider

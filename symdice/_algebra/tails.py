@@ -3,7 +3,7 @@
 A tail is a product of powers of polynomials f. A sequence has that tail if, from some point on,
 it is a sum of terms polynomial(k) * r**k over the "ratios" r, the reciprocals of the roots. The
 ratios of a termwise product are products of ratios; they are handled through their power sums,
-so no root is ever found.
+so no root is ever found. Different factors may share a root, so multiplicities are added up.
 """
 
 from collections import Counter
@@ -46,7 +46,7 @@ def sampled(tail: Factors, m: int) -> Factors:
         step = polys.stride(f)
         shared = gcd(step, m)
         out.append({polys.spread(_combine([(f[::step], m // shared, 1)]), step // shared): e})
-    return union(out)
+    return merged(out)
 
 
 def termwise(groups: Sequence[tuple[Factors, int]]) -> Factors:
@@ -65,7 +65,7 @@ def termwise(groups: Sequence[tuple[Factors, int]]) -> Factors:
         period = lcm(*map(polys.stride, counts))
         parts = [(f[:: polys.stride(f)], period // polys.stride(f), c) for f, c in counts.items()]
         out.append({polys.spread(_combine(parts), period): 1 + sum(e - 1 for _, e in chosen)})
-    return union(out)
+    return merged(out)
 
 
 def _combine(parts: Sequence[tuple[Poly, int, int]]) -> Poly:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from sympy import Expr, Integer, Piecewise, S, Sum, Symbol, expand, factor, sqrt
 
 from symdice import symbols as standard
+from symdice._algebra.region import is_polynomial
+from symdice._algebra.upright import upright
 from symdice._algebra.rationals import rational, reduced
 from symdice._distribution.building import Building, rule_of, validate
 from symdice._exact.evaluate import law
@@ -291,9 +293,11 @@ class Pool(Distribution):
 
 
 def _tidy(value: Expr) -> Expr:
-    """A rational function of the symbols in factored form; anything else as it stands."""
+    """A polynomial in counts multiplied out, any other rational function factored."""
     if value.is_Rational or value.has(Sum) or value.count_ops() > 2000:
         return value
     if isinstance(value, Piecewise):
         return Piecewise(*((_tidy(part), when) for part, when in value.args))
-    return factor(expand(value)) if value.is_rational_function() else value
+    if is_polynomial(value) and all(symbol.is_integer for symbol in value.free_symbols):
+        return expand(value)
+    return upright(expand(value)) if value.is_rational_function() else value

@@ -16,8 +16,8 @@ from symdice._limits import afford, cost, require
 from symdice.errors import UnsupportedError
 
 _X = Dummy("x")
-_LONGEST_CHECK = 4096
-_LONGEST_CYCLE = 150
+_LONGEST_CHECK = 1024
+_LONGEST_CYCLE = 60
 
 
 class Signs(NamedTuple):
@@ -54,7 +54,8 @@ def upwards(a: Law, b: Law, start: int) -> Signs:
         reach = max(2 * reach, 2 * order + 2)
         require("rows", reach * period, "finding where one tail stays ahead")
         row = _gaps(a, b, pure, pure + period * (reach + order) - 1)
-        cycle = [_settled_sign(row[r::period], own) for r in range(period)]
+        whole = _kept_sign(row[reach * period :][: polys.degree(tail)], Counter(tail), patient=False)
+        cycle = [whole or _settled_sign(row[r::period], own) for r in range(period)]
         if None not in cycle:
             listed = _gaps(a, b, start, pure + period * reach - 1)
             return Signs(start, list(map(_sign, listed)), [sign or 0 for sign in cycle])
@@ -83,13 +84,16 @@ def _settled_sign(row: Sequence[int], tail: polys.Factors) -> int | None:
             if any(polys.multiply(row[-2 * order :], product(fewer), 2 * order)[size:]):
                 break
             factors[f] -= 1
-    sign = _sign(recent[0])
-    if any(_sign(c) != sign for c in recent):
-        return None
-    return sign if _stays_positive([sign * c for c in recent], +factors) else None
+    return _kept_sign(recent, +factors, patient=len(row) > 16 * order)
 
 
-def _stays_positive(row: list[int], factors: Counter[polys.Poly]) -> bool:
+def _kept_sign(row: list[int], factors: Counter[polys.Poly], patient: bool) -> int | None:
+    sign = _sign(row[0])
+    steady = all(sign * c > 0 for c in row)
+    return sign if steady and _stays_positive([sign * c for c in row], factors, patient) else None
+
+
+def _stays_positive(row: list[int], factors: Counter[polys.Poly], patient: bool) -> bool:
     """Whether a sequence with this tail, and these first terms, is positive for ever.
 
     Take f = c - (terms >= 0). If f(shift) applied to u is never negative, and u starts with as many
@@ -103,13 +107,14 @@ def _stays_positive(row: list[int], factors: Counter[polys.Poly]) -> bool:
             return False
         row = polys.multiply(row, f, len(row))[len(f) - 1 :]
     rest = product(factors - Counter(stages))
-    return all(c > 0 for c in row) and (all(c <= 0 for c in rest[1:]) or _contracts(row, rest))
+    return all(c > 0 for c in row) and (all(c <= 0 for c in rest[1:]) or (patient and _contracts(row, rest)))
 
 
 def _largest_ratio(f: Sequence[int]) -> Fraction:
     """Close to f's largest real ratio. It only guides the search, so it need not be exact."""
     if len(f) == 2:
         return Fraction(-f[1], f[0])
+    afford("comparing two tails", len(f) ** 3 * 2000)
     found = Poly(f, _X).sqf_part().intervals(eps=Rational(1, 2**80))
     return fraction(found[-1][0][1]) if found else Fraction(0)
 
@@ -132,7 +137,7 @@ def _contracts(row: Sequence[int], f: Sequence[int]) -> bool:
         return combination[0] - slack * sum(map(abs, combination[1:]))
 
     for m in range(1, _LONGEST_CYCLE):
-        afford("comparing two tails", cost(m * size * size * 4, m * 100, m * 100))
+        afford("comparing two tails", cost(m * size * size * 100, m * 200, m * 200))
         later.append([sum((w * own[j] for w, own in zip(weights, later[::-1], strict=False)), Fraction(0)) for j in range(size)])
         if slack >= 1 or least(later[-1]) <= 0:
             return False

@@ -1,7 +1,10 @@
 """Probabilities as formulas: chooses the simplest form that applies."""
 
-from sympy import Add, Eq, Expr, Integer, Mul, Piecewise, S, Sum, Symbol, expand
+from dataclasses import replace
 
+from sympy import Add, Dummy, Eq, Expr, Integer, Mul, Piecewise, S, Sum, Symbol, expand
+
+from symdice._algebra.upright import upright
 from symdice._exact.evaluate import law
 from symdice._formulas import extremes, periodic
 from symdice._formulas.coefficients import coefficient, fresh, sums_needed
@@ -23,7 +26,23 @@ def pmf(rule: Rule, k: Expr) -> Expr:
         return Piecewise((chance, Eq(k, 1)), (1 - chance, Eq(k, 0)), (0, True))
     if rule.symbols and isinstance(rule, nodes.Extreme):
         return at_most(rule, k) - at_most(rule, k - 1)
-    return _settled(Add(*(c * coefficient(form, k) for c, form in forms(rule))))
+    return _settled(Add(*(c * _chance(form, k) for c, form in forms(rule))))
+
+
+def _chance(form: Form, k: Expr) -> Expr:
+    if (table := _listed(form, k)) is None:
+        return coefficient(form, k)
+    return Piecewise(*((chance, Eq(k, outcome)) for outcome, chance in table.items()), (0, True))
+
+
+def _listed(form: Form, k: Expr) -> dict[int, Expr] | None:
+    """The chances of a finite roll of fixed size, where a list beats a sum."""
+    if not (form.fixed and form.finite and form.top and sums_needed(form)):
+        return None
+    if not k.is_Integer and max(form.top.values()) > 1:
+        return None
+    top, bottom = replace(form, shift=S.Zero).ratio(Dummy("z"))
+    return {int(i + form.shift): upright(c / bottom.as_expr()) for (i,), c in reversed(top.terms())}
 
 
 def at_most(rule: Rule, k: Expr) -> Expr:
@@ -77,7 +96,11 @@ def _comparison(rule: nodes.Compare) -> Expr:
 def _cumulative(form: Form, k: Expr, rule: Rule, upwards: bool) -> Expr:
     if not form.top and not form.runs and form.finite:
         return Piecewise((1, form.shift >= k if upwards else form.shift <= k), (0, True))
-    if form.down or sums_needed(form, cumulative=True) == sums_needed(form):
+    if (table := _listed(form, k)) is not None:
+        cases = [(upright(sum(c for v, c in table.items() if v < edge)), k < edge + upwards) for edge in table]
+        below = Piecewise(*cases, (1, True))
+        return _complement(below) if upwards else below
+    if form.down or sums_needed(form) or not sums_needed(form, cumulative=True):
         return 1 - coefficient(form, k - 1, True) if upwards else coefficient(form, k, True)
     # The pmf is 0 outside the support, so these limits are right even when they are reversed.
     i = next(fresh({*rule.symbols, *k.free_symbols}, "i"))

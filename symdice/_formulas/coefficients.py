@@ -33,6 +33,11 @@ class _Index(NamedTuple):
     def step(self) -> Expr:
         return self.base[self.position][0]
 
+    @property
+    def is_running_total(self) -> bool:
+        """Whether this is the factor 1/(1 - z), whose coefficients are all 1."""
+        return self.base == ONE_MINUS_Z and self.exponent == -1
+
 
 def fresh(taken: set[Symbol], names: str = "jilmr") -> Iterator[Symbol]:
     """Index symbols whose names are not in use."""
@@ -60,10 +65,12 @@ def coefficient(form: Form, k: Expr, cumulative: bool = False) -> Expr:
             "use its .recurrence() or .pgf()"
         )
     degree = expand(k - form.shift)
+    if degree.is_negative:
+        return S.Zero
     if not indices:
         return Piecewise((1, Eq(degree, 0)), (0, True))
     # The index that the degree fixes is best one of step 1 that would have no bound of its own.
-    last = min(indices, key=lambda x: (x.step != 1, _bounded(x.exponent), x.base != ONE_MINUS_Z))
+    last = min(indices, key=lambda x: (x.step != 1, x.is_running_total, _bounded(x.exponent), x.base != ONE_MINUS_Z))
     taken = S(k).free_symbols.union(*(S(x).free_symbols for x in (form.shift, *powers.values())))
     taken |= {s for f in powers for part in f for x in part for s in x.free_symbols}
     names = fresh(taken)
@@ -90,7 +97,10 @@ def _bounded(exponent: Expr) -> bool:
 
 
 def _reach(index: _Index, degree: Expr) -> Expr:
-    return index.exponent if _bounded(index.exponent) else floor(degree / index.step)
+    most = floor(degree / index.step)
+    if most.is_Integer and not (index.exponent.is_Integer and 0 <= index.exponent < most):
+        return most
+    return index.exponent if _bounded(index.exponent) else most
 
 
 def _term(
@@ -101,6 +111,8 @@ def _term(
     factors = []
     for index in indices:
         j, top = chosen[index], expand(left[index.base])
+        if index.is_running_total and j.is_Symbol and len(indices) > 1:
+            continue
         if _bounded(-index.exponent):
             factors.append(binomial(expand(j - top - 1), j))
             powers[-index.base[index.position][1]] += j
@@ -138,11 +150,13 @@ def tidy_powers(powers: Mapping[Expr, Expr]) -> Expr:
         if base == -1:
             out.append(base ** sum(c % 2 * x for x, c in e.as_coefficients_dict().items()))
         elif base.is_Integer:
-            by_exponent[e] *= base
+            by_exponent[-e if -e in by_exponent else e] *= 1 / base if -e in by_exponent else base
         else:
             safe = e.is_nonnegative or Region.of(base.free_symbols).nonzero(base) or _bounded(-e)
             out.append(base ** (e if safe else Max(e, 0)))
-    return Mul(*out, *(base**e for e, base in by_exponent.items()))
+    for e, base in by_exponent.items():
+        out.append((1 / base) ** -e if base > 1 and not base.is_Integer else base**e)
+    return Mul(*out)
 
 
 def _thinnest(form: Form, cumulative: bool) -> tuple[Powers, dict[Expr, Expr]]:

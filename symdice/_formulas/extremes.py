@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sympy import Add, Eq, Expr, Max, Min, Piecewise, S, Sum, factor
 
+from symdice._algebra.upright import upright
 from symdice._formulas.coefficients import fresh
 from symdice._formulas.weights import chances, no_formula
 from symdice._limits import afford
@@ -44,7 +45,7 @@ def _reached(found: Extreme) -> dict[int, Expr]:
     table, total, out = chances(found.member), S.Zero, {}
     afford("a formula for every face", len(table) * 5_000_000)
     for value in sorted(table, reverse=not found.highest):
-        total = factor(total + table[value])
+        total = upright(total + table[value])
         out[value] = total**found.size
     return out
 

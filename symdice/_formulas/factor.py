@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sympy import Add, Dummy, Expr, Integer, Mul, Pow, S, Sum, Symbol, binomial, expand, factor, hyper
 
+from symdice._algebra.upright import upright
 from symdice._algebra import polys
 from symdice._algebra.rationals import reduced
 from symdice._formulas.coefficients import fresh
@@ -29,7 +30,7 @@ class Geometric(NamedTuple):
         return Sum(term, (j, 1, n))
 
     def hypergeometric_form(self, n: Expr, k: Expr) -> Expr:
-        return n * self.miss ** (n - 1) * hyper((1 - n, 1 - k), (2,), factor(self.scale / self.miss))
+        return n * self.miss ** (n - 1) * hyper((1 - n, 1 - k), (2,), upright(self.scale / self.miss))
 
     def polynomial(self, n: Expr, k: Symbol) -> Expr:
         """f_n(k), multiplied out if n is a number."""
@@ -42,7 +43,7 @@ class Geometric(NamedTuple):
         afford("multiplying out the polynomial", int(n) ** 4 * 100_000)
         (j, _, _), term = self.sum_form(n, k).limits[0], self.sum_form(n, k).function
         total = expand(Add(*(term.subs(j, i) for i in range(1, n + 1))), func=True)
-        return total.collect(k, factor)
+        return total.collect(k, upright)
 
     def _expanded(self, n: int, k: Symbol) -> Expr:
         unit = int(self.miss.q * self.scale.q)
@@ -79,7 +80,7 @@ def geometric(die: Form) -> Geometric | None:
     if top.degree() > 1 or bottom.degree() != 1:
         return None
     (a0, a1), (b0, b1) = ((poly.nth(0), poly.nth(1)) for poly in (top, bottom))
-    return Geometric(factor(a0 / b0), factor(a0 / b0 - a1 / b1), factor(-b1 / b0))
+    return Geometric(upright(a0 / b0), upright(a0 / b0 - a1 / b1), upright(-b1 / b0))
 
 
 def polynomial_factor(rule: Rule, k: Symbol) -> Expr:

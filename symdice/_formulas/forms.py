@@ -8,6 +8,7 @@ from itertools import product
 
 from sympy import Add, Dummy, Expr, Integer, Mul, Poly, S, Symbol, cancel, expand, factor, fraction
 
+from symdice._algebra.upright import upright
 from symdice._algebra.polys import Factors
 from symdice._exact import dice
 from symdice._exact.evaluate import law
@@ -76,7 +77,7 @@ class Form:
         groups: dict[Expr, list[Expr]] = defaultdict(list)
         for part, x, sign in ((self.top, z, 1), (self.up, z, -1), (self.down, 1 / z, -1)):
             for f, e in part.items():
-                groups[e] += [value(f, x) ** sign, factor(value(f, S.One)) ** -sign]
+                groups[e] += [value(f, x) ** sign, upright(value(f, S.One)) ** -sign]
         for s, e in self.runs.items():
             groups[e] += [1 - z**s, 1 / (1 - z), 1 / s]
         shift = expand(self.shift)
@@ -113,7 +114,7 @@ def value(f: Base, x: Expr) -> Expr:
 
 def base_of(table: Mapping[Expr, Expr]) -> tuple[Expr, Base]:
     """(s, f) with the table's polynomial = constant * z**s * f."""
-    items = sorted((S(i), c) for i, weight in table.items() if (c := factor(S(weight))) != 0)
+    items = sorted((S(i), c) for i, weight in table.items() if (c := upright(S(weight))) != 0)
     weights = [c for _, c in items]
     if all(c.is_Rational for c in weights):
         unit = reduce(lambda a, b: a.gcd(b), weights) * (1 if weights[0] > 0 else -1)
@@ -175,7 +176,7 @@ def forms(rule: Rule) -> Mixed:
             return [(chance, _scaled(form, c, rule)) for chance, form in forms(other)]
         case nodes.Mixture(branches):
             total = sum(S(weight) for _, weight in branches)
-            return [(factor(w / total) * c, form) for r, w in branches if w != 0 for c, form in forms(r)]
+            return [(upright(w / total) * c, form) for r, w in branches if w != 0 for c, form in forms(r)]
         case nodes.Then(source, followers):
             table = chances(source)
             return [(table[v] * c, form) for v, r in followers if v in table for c, form in forms(r)]
@@ -215,7 +216,7 @@ def _composed(count: Form, each: Form, rule: Rule) -> Mixed:
         return [(S.One, out)]
     if count.fixed and count.finite and not each.fixed:
         top, bottom = count.ratio(_Z)
-        return [(factor(c / bottom.as_expr()), each.power(S(i))) for (i,), c in top.terms()]
+        return [(upright(c / bottom.as_expr()), each.power(S(i))) for (i,), c in top.terms()]
     if count.runs or count.down or each.down or not each.fixed or (count.up and each.shift < 0):
         raise no_formula(rule)
     inner = each.expr(_Z)

@@ -8,6 +8,7 @@ from typing import Any
 
 from sympy import Expr, S, factor
 
+from symdice._algebra.upright import upright
 from symdice._algebra.rationals import rational
 from symdice._exact import dice, joint, ranks
 from symdice._exact.evaluate import finite_weights, hands, has_separate_dice, law
@@ -33,8 +34,8 @@ def chances(rule: Rule) -> Table:
         table = finite_weights(rule)
         return {value: rational(w) / sum(table.values()) for value, w in table.items()}
     if "chances" not in rule.memo:
-        table = {value: factor(weight) for value, weight in _weights(rule).items()}
-        total = factor(sum(table.values()))
+        table = {value: upright(weight) for value, weight in _weights(rule).items()}
+        total = upright(sum(table.values()))
         if total == 0:
             raise RuleError("this condition is impossible: no outcome of the roll meets it")
         rule.memo["chances"] = {v: w / total for v, w in sorted(table.items()) if w != 0}
@@ -119,7 +120,7 @@ def _power(table: Table, size: int) -> Table:
     afford("a formula for every outcome", (size * len(table)) ** 3 * 10_000)
     out = {0: S.One}
     for _ in range(size):
-        out = {value: factor(weight) for value, weight in _pairs(out, table).items()}
+        out = {value: upright(weight) for value, weight in _pairs(out, table).items()}
     return out
 
 
@@ -128,7 +129,7 @@ def _die(die: Die) -> Table:
     if die.burst and die.burst.depth is None and go:
         raise no_formula(die, "an unbounded roll used this way")
     for _ in range(die.burst.depth or 0 if die.burst else 0):
-        out = _mixed([(stay, factor(sum(out.values()))), (_pairs(go, out), S.One)])
+        out = _mixed([(stay, upright(sum(out.values()))), (_pairs(go, out), S.One)])
     return dice.relabel(out, die.worth) if dice.scores_late(die) else out
 
 
@@ -148,7 +149,7 @@ def _kept(rule: nodes.Keep) -> Table:
 def _tallied(rule: nodes.Tallied) -> Table:
     points, out = dict(rule.points), defaultdict[int, Expr](int)
     for part in joint_parts(rule.pool, rule.kinds):
-        total = factor(sum(part.starts.values()))
+        total = upright(sum(part.starts.values()))
         for counts in part.starts.keys() & points.keys():
             out[points[counts]] += part.chance * part.starts[counts] / total
     return out

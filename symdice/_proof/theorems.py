@@ -7,6 +7,7 @@ from functools import partial
 
 from sympy import Add, Expr, S, Sum, Symbol, expand, factor, factorial
 
+from symdice._algebra.upright import upright
 from symdice._algebra.region import Indeterminate, Region
 from symdice._formulas import closed, recurrences
 from symdice._formulas.factor import Geometric, geometric, pool_of
@@ -39,8 +40,8 @@ def theorems(stated: Rule) -> dict[str, Theorem]:
     first, second = Moment(function, Z, 1), Moment(function, Z, 2)
     found: dict[str, Theorem] = {
         "total": partial(verdicts.attempt, Claim(Moment(function, Z, 0), S.One, given)),
-        "mean": partial(verdicts.attempt, Claim(first, factor(mean), given)),
-        "variance": partial(verdicts.attempt, Claim(second - first**2, factor(square - mean**2), given)),
+        "mean": partial(verdicts.attempt, Claim(first, upright(mean), given)),
+        "variance": partial(verdicts.attempt, Claim(second - first**2, upright(square - mean**2), given)),
     }
     n, member = pool_of(rule)
     if n.is_Symbol and n.is_nonnegative and not n.is_positive and n not in member.symbols:
@@ -67,7 +68,7 @@ class _Pool:
             return {}  # the generating function is no power series
         found: dict[str, Theorem] = {
             "recurrence": partial(verdicts.attempt, self._recurrence(self.k), lambda search, _: self._read(search, self.k)),
-            "mean by recurrence": partial(verdicts.attempt, Claim(self._moment(0, 1), factor(moments(self.rule, 1)[1])), self._mean),
+            "mean by recurrence": partial(verdicts.attempt, Claim(self._moment(0, 1), upright(moments(self.rule, 1)[1])), self._mean),
         }
         if die := geometric(self.die):
             return found | self._closed_form(die) | _Family(die, self.n, self.k).theorems()
@@ -133,7 +134,7 @@ class _Pool:
         ones = [search.prove(Claim(self._moment(a, 0), S.One, later)) for a in (0, 1)]
         stay = S.One - sum(c for (a, _), c in self.weights.items() if a == 0)
         shares = [sum(c * b for (own, b), c in self.weights.items() if own == a) / stay for a in (0, 1)]
-        step = Claim(self._moment(0, 1), self._moment(1, 1) + factor(sum(shares)), later)
+        step = Claim(self._moment(0, 1), self._moment(1, 1) + upright(sum(shares)), later)
         solved = draft.combine(step, [(1 / stay, total), *zip(shares, ones, strict=True)], "solve")
         return search.induct(claim, solved, Induction(S.One, ((S.NegativeOne, ((n, n - 1),)),), n))
 
@@ -155,7 +156,7 @@ class _Family:
         found: dict[str, Theorem] = {
             "degree": partial(verdicts.attempt, Claim(Degree(self.f, x), n - 1, some), leading),
             "leading coefficient": partial(verdicts.attempt, Claim(LeadingCoefficient(self.f, x), top, some), leading),
-            "value at zero": partial(verdicts.attempt, Claim(die.scale * die.sum_form(n, S.Zero), die.miss**n - factor(die.miss - die.scale) ** n)),
+            "value at zero": partial(verdicts.attempt, Claim(die.scale * die.sum_form(n, S.Zero), die.miss**n - upright(die.miss - die.scale) ** n)),
         }
         if die.miss != 0:
             found["hypergeometric form"] = partial(verdicts.attempt, Claim(die.sum_form(n, k), die.hypergeometric_form(n, k), some))
@@ -169,8 +170,8 @@ class _Family:
         j, region = next(fresh(self.f.free_symbols)), Region.of(self.f.free_symbols, later)
         copies = [self.f.subs(n, n - i) for i in range(3)]
         found = next(c for size in (2, 3) for c in candidates(copies[:size], region, j))
-        weights = (*(factor(-m / found.multipliers[0]) for m in found.multipliers[1:]), S.Zero)[:2]
-        right = Add(*(factor((n - 1) * w) * f for w, f in zip(weights, copies[1:], strict=True)))
+        weights = (*(upright(-m / found.multipliers[0]) for m in found.multipliers[1:]), S.Zero)[:2]
+        right = Add(*(upright((n - 1) * w) * f for w, f in zip(weights, copies[1:], strict=True)))
         return Claim((n - 1) * self.f, right, later), weights
 
     def _absolute_sum(self, search: Search, claim: Claim) -> int:

@@ -107,12 +107,14 @@ class _Layout:
 
     def chain(self, left: Side, links: Sequence[tuple[Side, str]]) -> Iterator[Row]:
         *above, head = self._lines(left, LINE - 4)
-        if above or width(head) > 22 or not links:
+        last = links[0][0] if len(links) == 1 else None
+        short = last is not None and width(head) + width(last.tex if isinstance(last, text.Math) else self._printer.doprint(last)) < LINE - 20
+        if above or (width(head) > 22 and not short) or not links:
             yield from (Row("", r"\quad " * bool(i) + line) for i, line in enumerate([*above, head]))
             head = ""
         for right, reason in links:
             self._printer.rounded = False
-            first, *rest = self._lines(right, LINE - 8 - width(head))
+            first, *rest = self._lines(right, LINE - 7 - width(head))
             sign = r"\approx" if self._printer.rounded else "="
             self.ever_rounded |= self._printer.rounded
             lines = [f"{sign} {first}", *(r"\quad " + line for line in rest)]

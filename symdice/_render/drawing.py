@@ -68,7 +68,7 @@ def pgfplots(axes: Axes) -> str:
         "scaled ticks=false, enlarge x limits=0.03, grid=major, grid style={black!8}",
         r"axis lines*=left, label style={font=\small}, tick label style={font=\footnotesize}",
         r"legend style={at={(0.5,1.02)}, anchor=south, draw=none, font=\footnotesize, /tikz/every even column/.append style={column sep=1em}}",
-        f"legend cell align=left, legend columns={max(1, 64 // (max(map(len, labels), default=0) + 8))}",
+        f"legend cell align=left, legend columns={max(1, 84 // (max(map(len, labels), default=0) + 8))}",
     ]
     lines = [r"\begin{tikzpicture}", *(rf"\definecolor{{curve{i}}}{{HTML}}{{{COLORS[i]}}}" for i in sorted({c.color % len(COLORS) for c in axes.curves}))]
     lines.append("\\begin{axis}[\n  " + ",\n  ".join(options) + "]")

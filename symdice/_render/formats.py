@@ -13,7 +13,7 @@ from symdice._render.cells import Fact, Grid, is_number, is_short
 from symdice._render.display import width
 
 _BAR = 20
-_LATEX_LINE = 84
+_LATEX_LINE = 86
 _ROWS_ON_A_PAGE = 30
 _ROUNDED = "Fractions too long to print are given as decimals only; CSV and JSON hold them exactly."
 
@@ -46,7 +46,7 @@ def _fact(fact: Fact, digits: int, kind: str) -> str:
 
 def _is_label(grid: Grid, i: int) -> bool:
     def numeric(v: Any) -> bool:
-        return bool(re.fullmatch(r"[-\d.]+", v)) if isinstance(v, str) else v is None or isinstance(v, int) or is_number(v)
+        return bool(re.fullmatch(r"[-\d.%]+", v)) if isinstance(v, str) else v is None or isinstance(v, int) or is_number(v)
 
     return not all(numeric(row[i]) for row in grid.rows)
 
@@ -84,28 +84,38 @@ def as_markdown(grid: Grid, digits: int, caption: str = "") -> Iterator[str]:
 
 
 def _tex_width(cell: str) -> float:
-    pieces = re.split(r"(?<!\\)\$", cell)
-    return sum(width(p) if i % 2 else 1.1 * len(re.sub(r"\\[a-z]+|[{}\\]", "", p)) + p.count("\\text") + 0.5 * sum(map(str.isupper, p)) for i, p in enumerate(pieces))
+    """In digits, erring on the wide side."""
+    total = 0.0
+    for i, piece in enumerate(re.split(r"(?<!\\)\$", cell)):
+        if i % 2:
+            total += width(piece) + 0.5 * piece.count("{<}") + 0.5 * piece.count("{>}") - 0.45 * piece.count(".")
+        else:
+            letters = re.sub(r"\\allowbreak|[{}\\]", "", re.sub(r"\\text[a-z]+", "W", piece))
+            total += sum(0.6 if c in ".,:;il !" else 1.7 if c.isupper() or c in "%mw#&@+=" else 1 if c.isdigit() else 1.15 for c in letters)
+    return total
 
 
 def as_latex(grid: Grid, digits: int, numbered: bool = False) -> Iterator[str]:
     """Columns that do not fit go on in a further table, and a long one runs over pages."""
     groups, dropped = _readable(grid, digits, "latex")
     sizes = [[max(map(_tex_width, part)) for part in group] for group in groups]
-    sizes = [[min(size, 30) + 1.8 for size in group] for group in sizes]
-    panels, used = [[0]], sum(sizes[0])
+    sizes = [[min(size, 30) + 1.6 for size in group] for group in sizes]
+    long = len(grid.rows) > _ROWS_ON_A_PAGE
+    scalable = numbered and not long  # a document can shrink a table a little
+    panels, used, room = [[0]], sum(sizes[0]), _LATEX_LINE + 14 * scalable
     for i in range(1, len(groups)):
-        if used + sum(sizes[i]) > _LATEX_LINE and len(panels[-1]) > 1:
+        if used + sum(sizes[i]) > room and len(panels[-1]) > 1:
             panels, used = [*panels, [0]], sum(sizes[0])
         panels[-1].append(i)
         used += sum(sizes[i])
-    long = len(grid.rows) > _ROWS_ON_A_PAGE
     title = text.tex(grid.title)
     for position, panel in enumerate(panels):
-        yield r"\begingroup\small\setlength{\tabcolsep}{4.5pt}" if long else r"\begin{center}\begin{minipage}{\linewidth}\centering\small\setlength{\tabcolsep}{4.5pt}"
+        yield r"\begingroup\small\setlength{\tabcolsep}{4pt}" if long else r"\begin{center}\begin{minipage}{\linewidth}\centering\small\setlength{\tabcolsep}{4pt}"
         if title and not position:
             yield rf"\captionof{{table}}{{{title}}}" if numbered else title + r"\par\smallskip"
+        yield from [r"\fit{1}{\mbox{%"] * scalable
         yield from _tabular(grid, groups, panel, long)
+        yield from ["}}"] * scalable
         yield r"\endgroup" if long else r"\end{minipage}\end{center}"
     notes = [_fact(fact, digits, "latex") for fact in grid._facts]
     if notes or dropped:

@@ -11,6 +11,7 @@ from sympy.printing.str import StrPrinter
 
 from symdice._algebra.linear import linear
 from symdice._algebra.rationals import digits
+from symdice._algebra.region import is_polynomial
 from symdice._render import decimals
 from symdice.symbols import Chance
 
@@ -28,18 +29,26 @@ _IN_MATH = {
 
 def ordered(expr: sp.Add) -> list[Expr]:
     """The terms, starting with a positive one if there is one."""
-    if linear(expr) is not None:
+    if all(isinstance(s, Chance) or s.name == "z" for s in expr.free_symbols) and expr.has(Chance) and is_polynomial(expr):
+        terms = sorted(expr.as_ordered_terms(), key=_rising)
+    elif linear(expr) is not None:
         def rank(term: Expr) -> tuple[Any, ...]:
             name = "".join(s.name for s in term.free_symbols)
             return not name, term.could_extract_minus_sign(), {"n": "", "k": "a"}.get(name, name)
 
         terms = sorted(expr.args, key=rank)
     elif len(symbols := expr.free_symbols) == 1 and expr.is_polynomial(x := min(symbols)) and not any(t.has(sp.Add) for t in expr.args):
-        terms = sorted(expr.args, key=lambda t: t.as_coeff_exponent(x)[1], reverse=not isinstance(x, Chance))
+        terms = sorted(expr.args, key=lambda t: t.as_coeff_exponent(x)[1], reverse=True)
     else:
         terms = expr.as_ordered_terms()
     first = next((i for i, term in enumerate(terms) if not negative(term)), 0)
     return [terms[first], *terms[:first], *terms[first + 1 :]]
+
+
+def _rising(term: Expr) -> tuple[int, int]:
+    """Where chances are involved, powers rise: 1 - p + p*z."""
+    powers = term.as_powers_dict()
+    return sum(e for f, e in powers.items() if f.is_Symbol and f.name == "z"), sum(e for f, e in powers.items() if f.free_symbols)
 
 
 def negative(term: Expr) -> bool:
@@ -63,7 +72,8 @@ def _factor_rank(factor: Expr) -> tuple[Any, ...]:
     late = factor.has(sp.Sum, sp.Piecewise, sp.hyper) or (base.is_Function and not isinstance(base, sp.binomial | sp.factorial))
     if isinstance(base, sp.binomial):
         return late, 1, False, base.args[1].count_ops() + base.args[0].count_ops(), "n" not in str(base.args[0]), sp.default_sort_key(base)
-    return late, 0 if e.is_Integer and not base.has(Chance) else 2, base.is_Add, base.count_ops(), base.is_Symbol, sp.default_sort_key(base)
+    variable = base.is_Symbol and base.name == "z"
+    return late, 3 if variable else 0 if e.is_Integer and not base.has(Chance) else 2, base.is_Add, base.count_ops(), base.is_Symbol, sp.default_sort_key(base)
 
 
 class Printer(LatexPrinter):
@@ -132,7 +142,7 @@ class Printer(LatexPrinter):
             else:
                 above.append(factor)
         sign, number = ("-", -number) if number < 0 else ("", number)
-        if not below and (number.is_Integer or not number.is_Rational or self._too_long(number)) or (not below and any(f.is_Pow or _is_tall(f) or f.is_Add for f in above)):
+        if not below and (number.is_Integer or not number.is_Rational or self._too_long(number)) or (not below and not all(f.as_base_exp()[0].is_Symbol for f in above)):
             out = [*([self._print(number)] if number != 1 else []), *self._each(above, alone=number == 1 and not sign)]
         else:
             flat = [f for f in above if not _is_tall(f)]

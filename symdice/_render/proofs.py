@@ -35,8 +35,8 @@ def pool_names(record: Record) -> Alias | None:
             if isinstance(expr, Moment):
                 return _MOMENTS[expr.args[2]] % show(n)
             return rf"P({show(expr.args[2])} \mid {show(n)})"
-        if geometric and isinstance(expr, sp.Sum) and not (n := expr.limits[0][2]).is_Number:
-            j = expr.limits[0][0]
+        if geometric and isinstance(expr, sp.Sum) and expr.limits[0][2].is_finite:
+            j, _, n = expr.limits[0]
             for k in (b.args[0] + 1 for b in expr.atoms(sp.binomial) if b.args[1] == j - 1):
                 if prepared(expr) == prepared(geometric.sum_form(n, k)):
                     return f"f_{{{show(n)}}}({show(k)})"
@@ -114,12 +114,12 @@ def _group(steps: Sequence[Step], position: int | None, number: dict[int, int], 
     if first.given:
         lead += [", for " if lead else "For ", *conditions(first.given)]
     if position or lead:
-        yield (f"({position}) " if position else "", *(lead or ["Throughout"]), ",")
+        yield (f"({position}) " if position else "", *(lead or ["In general"]), ",")
     if isinstance(first.lhs, Converges):
         series = Printer(alias).doprint(first.lhs.args[0])
         yield display([(Math(rf"{series} \text{{ converges, by the ratio test.}}"), [])])
         return
-    links = [(step.rhs, "" if step.reason == "induction" else step.reason) for step in steps]
+    links = [(step.rhs, "" if step.reason in ("induction", "combine") else step.reason) for step in steps]
     yield display([(first.lhs, links)], alias, longest)
     for step in steps:
         yield from _certificates(step, longest)
@@ -133,8 +133,8 @@ def _certificates(step: Step, longest: int | None) -> Iterator[Block]:
         if certificate.antidifference != 0:
             low, high = (Printer().doprint(end) for end in (certificate.low, certificate.high))
             yield text.prose(
-                """Here the terms of the sums, left less right, add up to $T(<<j>> + 1) - T(<<j>>)$
-                for each $<<j>>$ from $<<low>>$ to $<<high>>$, where""", j=j, low=low, high=high)
+                """because for $<<j>>$ from $<<low>>$ to $<<high>>$ the terms, left less right, add up to
+                $T(<<j>> + 1) - T(<<j>>)$ with""", j=j, low=low, high=high)
             yield display([(Math(f"T({j})"), [(certificate.antidifference, "")])], None, longest)
 
 

@@ -52,7 +52,7 @@ def _law(doc: Writeup) -> None:
     doc.rests_on(prove(pool.at_least(k), 1 - pool.at_most(k - 1)))
     doc.equation(Math(r"P(\text{at most } k)"), pool.at_most(k))
     doc.equation(Math(r"P(k \text{ or more})"), pool.at_least(k))
-    doc.say("The chances add up to 1:")
+    doc.say("All the chances add up to 1:")
     doc.steps(prove(Sum(pool.pmf(i), (i, 0, n)), 1))
     doc.say("""Write $\\mathrm{E}_n$ for the mean over $n$ dice. Derivatives of $G(z)^n$ at $z = 1$ give
         the mean and the variance:""")
@@ -76,8 +76,9 @@ def _one_more_die(doc: Writeup) -> None:
     ratio = reduced_ratio(quotient, Region.of([n, k, p], [k <= n]))
     real = ratio.subs(p, shadowrun.pool(1).pmf(1))
     doc.section("One more die")
-    doc.say("Going from $n$ dice to $n + 1$ multiplies the chance of exactly $k$ hits by a simple factor.")
-    doc.steps(prove(quotient, ratio, given=[k <= n]))
+    doc.say("Going from $n$ dice to $n + 1$ multiplies the chance of exactly $k$ hits by a simple factor. In the quotient $P(k \\mid n + 1) / P(k \\mid n)$ the powers cancel but for one.")
+    doc.rests_on(prove(quotient, ratio, given=[k <= n]))
+    doc.steps(prove(quotient.powsimp(), ratio, given=[k <= n]))
     doc.say(
         """A sixth die makes five hits <<times>> times as likely as they were with five dice. The factor is
         largest at $k = n$, where the chance itself is smallest.""", times=real.subs({n: 5, k: 5}),

@@ -89,7 +89,7 @@ def _map(doc: Writeup, share: Expr, limit: int | None) -> None:
     columns = [Math(r"n \backslash e"), *map(str, _EDGES)]
     doc.table(Table(columns, rows, title=f"The thresholds against which Second Chance is better, by pool n and Edge e, {where}."))
     grid = [(pool, *_choices(found[pool, _EDGE], _EDGE < share * pool)) for pool in _POOLS[5:]]
-    title = f"The best choice with Edge {_EDGE} {where}, by pool n and threshold t: S for Second Chance, B for Breaking the Limit. A box marks where the rule picks the other."
+    title = f"The best choice for Edge {_EDGE} {where}, by pool n and threshold t: S for Second Chance, B for Breaking the Limit. A star marks where the rule picks the other."
     doc.table(Table([Math(r"n \backslash t"), *map(str, _THRESHOLDS)], grid, title=title))
 
 
@@ -103,4 +103,4 @@ def _choices(found: Comparison, by_rule: bool) -> Iterator[str | Math]:
         best = found.better_at(threshold)
         letter = {"first": "S", "second": "B", None: "="}[best]
         misled = best is not None and (best == "first") != bool(by_rule)
-        yield Math(rf"\boxed{{\mathbf{{{letter}}}}}") if misled else letter
+        yield Math(rf"\mathbf{{{letter}}}^{{\ast}}") if misled else letter

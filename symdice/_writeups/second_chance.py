@@ -2,7 +2,7 @@
 
 from sympy import Sum, expand
 
-from symdice import Math, d, prove
+from symdice import Math, prove
 from symdice._render import decimals
 from symdice._writeups.writer import COIN, Writeup, index
 from symdice.games import shadowrun
@@ -24,8 +24,8 @@ def write() -> Writeup:
         """Let each of $n$ dice hit with chance $p$, where $0 < p < 1$. To end with $k$ hits, the first throw
         gives some number $l$ of them, and the $n - l$ dice thrown again give the other $k - l$. Each
         throw is binomial, so the chance $P(k \\mid n)$ of $k$ hits is the sum below. It collapses once
-        the binomials are regrouped to choose the $k$ dice that hit first, and then which $l$ of them
-        did so at once."""
+        the binomials are regrouped so as to choose the $k$ dice that hit in the end, and then which $l$
+        of them did so at once."""
     )
     two_throws = Sum((n @ COIN).pmf(l) * ((n - l) @ COIN).pmf(k - l), (l, 0, k))
     doc.steps(prove(two_throws, plain.pmf(k).subs(q, chance), given=[k <= n]))
@@ -34,10 +34,14 @@ def write() -> Writeup:
 
     doc.section("The same in one line")
     doc.say(
-        """Give $k$ hits the weight $z^k$. A die misses only if it misses twice, and independent dice
-        multiply. So the pool's generating function is that of $n$ dice that hit with chance $q$:"""
+        """Give $k$ hits the weight $z^k$. A die hits at once, or misses and is thrown again, and independent
+        dice multiply. The pool's generating function is therefore the left side below. The right side is
+        that of $n$ dice that hit with chance $q$."""
     )
-    doc.steps(prove(n @ COIN.reroll(on=0), n @ d({0: 1 - chance, 1: chance})))
+    doc.rests_on(prove(n @ COIN.reroll(on=0), plain.subs(q=chance)))
+    stepwise = COIN.then(lambda hit: 1 if hit else COIN).pgf() ** n
+    doc.rests_on(prove(stepwise, plain.pgf().subs(q, chance)))
+    doc.equation(stepwise, plain.pgf())
 
     real, before = shadowrun.second_chance(n), shadowrun.pool(n)
     doc.section("At the table")

@@ -112,7 +112,11 @@ class Document:
         return self._add(_expect(figure, Figure))
 
     def _display(self, block: Display) -> Self:
-        self._add(block)
+        before = self._blocks[-1] if self._blocks else None
+        if isinstance(before, Display) and all(row.left and width(row.left) < 22 and width(row.right) < 40 for row in before.rows + block.rows):
+            self._blocks[-1] = Display(before.rows + block.rows)
+        else:
+            self._add(block)
         return self._add(_Paragraph((_ROUNDED,))) if block.rounded else self
 
     def _add(self, block: Block) -> Self:

@@ -237,7 +237,7 @@ def vanishes(expr: Expr, region: Region) -> bool:
     """Whether an expression, known to be defined on the region, is 0 on all of it."""
 
     def test(reader: Reader) -> bool:
-        if cancels(reader.terms(expr)):
+        if cancels([term for part in sp.Add.make_args(expr) for term in reader.terms(part)]):
             return True
         spend(500 * len(reader.region.rows))
         if pinned := reader.region.pinned():

@@ -11,13 +11,14 @@ from sympy import Add, Expr, Mul, S, Sum, Symbol, binomial, expand, factorial
 
 from symdice._algebra.linear import Linear, Row, linear
 from symdice._algebra.region import Region, factored
+from symdice._algebra.upright import oriented
 from symdice._proof.kernel.cases import is_ratio
 from symdice._proof.kernel.defined import spans
 from symdice._proof.kernel.rules import Certificate
 from symdice._proof.kernel.terms import Rational
 from symdice._proof.tactics import zeilberger
 from symdice._proof.tactics.draft import Stuck, sums_in
-from symdice._proof.tactics.ratios import Formal, oriented, products, times, written
+from symdice._proof.tactics.ratios import Formal, products, times, written
 
 _TRIMS = sorted(product(range(3), repeat=2), key=sum)
 _MOVES = ((1, 0), (0, -1), (1, 1), (0, 1), (-1, -1), (-1, 0))

@@ -37,6 +37,9 @@ class Draft:
 
     def combine(self, claim: Claim, parts: Sequence[tuple[Expr, int]], reason: str = "combine") -> int:
         """The claim as a sum of multiples of earlier steps."""
+        last = self.steps[parts[-1][1]]
+        if (last.lhs, last.rhs, last.given) == (claim.lhs, claim.rhs, claim.given):
+            return parts[-1][1]
         rule = Algebra(tuple((S(factor), ()) for factor, _ in parts))
         return self.add(claim, rule, reason, [position for _, position in parts])
 

@@ -10,6 +10,7 @@ from sympy import Add, Expr, Mul, S, Symbol
 from symdice._algebra.linear import Row
 from symdice._algebra.rationals import rational
 from symdice._algebra.region import Region
+from symdice._algebra.upright import oriented
 from symdice._proof.effort import spend
 from symdice._proof.kernel.cases import Reader, is_ratio
 from symdice._proof.kernel.terms import Rational, Term, gathered
@@ -68,12 +69,6 @@ def times(a: Rational, b: Rational) -> Rational:
     powers = Counter(a[1])
     powers.update(b[1])
     return a[0] * b[0], Counter({f: e for f, e in powers.items() if e})
-
-
-def oriented(f: Expr, region: Region) -> tuple[int, Expr]:
-    """f as a sign times the spelling that is positive, or failing that starts with a plus."""
-    flip = region.positive(-f, strict=False) or (not region.positive(f, strict=False) and f.as_coeff_Add()[0] < 0 and not any(s.is_integer for s in f.free_symbols))
-    return (-1, -f) if flip else (1, f)
 
 
 def written(number: Fraction, powers: Mapping[Expr, int], region: Region) -> Expr:
