@@ -6,7 +6,14 @@ from hypothesis import HealthCheck, settings
 import symdice
 from symdice import symbols
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
 settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=1500)
 settings.load_profile("seeded")
 

@@ -27,9 +27,30 @@ from symdice.errors import SymdiceError
 
 __version__ = "0.1.0"
 __all__ = [
-    "Comparison", "Distribution", "Document", "Figure", "Joint", "Math", "P", "Pool", "Proof",
-    "Recurrence", "SymdiceError", "Table", "break_even", "compare", "d", "explain", "latex",
-    "limits", "maximum", "minimum", "mixture", "parse", "plot", "prove",
+    "Comparison",
+    "Distribution",
+    "Document",
+    "Figure",
+    "Joint",
+    "Math",
+    "P",
+    "Pool",
+    "Proof",
+    "Recurrence",
+    "SymdiceError",
+    "Table",
+    "break_even",
+    "compare",
+    "d",
+    "explain",
+    "latex",
+    "limits",
+    "maximum",
+    "minimum",
+    "mixture",
+    "parse",
+    "plot",
+    "prove",
 ]
 
 # Each name is imported on first use, so that asking for odds does not load the prover.

@@ -16,7 +16,10 @@ a = sympy.Symbol("a", positive=True)
 i = sympy.Symbol("i", integer=True)
 
 NAMES = {name: getattr(sympy, name) for name in sympy.__all__ if name != "test"}
-NAMES |= {name: getattr(symdice, name) for name in ("d", "P", "Pool", "maximum", "minimum", "mixture", "prove")}
+NAMES |= {
+    name: getattr(symdice, name)
+    for name in ("d", "P", "Pool", "maximum", "minimum", "mixture", "prove")
+}
 NAMES |= {name: getattr(symbols, name) for name in "nkpz"}
 NAMES |= {"hit": hit, "bl": bl, "sc": sc, "j": j, "l": l, "m": m, "e": e, "s": s, "a": a}
 NAMES |= {"i": i, "x": sympy.Symbol("x"), "q": symbols.Chance("q")}
@@ -27,6 +30,11 @@ def evaluate(source):
 
 
 def cases(name):
-    lines = (Path(__file__).parent / "cases" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    lines = (
+        (Path(__file__).parent / "cases" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    )
     pairs = [line.split("  # ")[0].split(" => ") for line in lines if line]
-    return [pytest.param(left, right.strip(), id=f"{name}-{i}") for i, (left, right) in enumerate(pairs, 1)]
+    return [
+        pytest.param(left, right.strip(), id=f"{name}-{i}")
+        for i, (left, right) in enumerate(pairs, 1)
+    ]

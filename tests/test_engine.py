@@ -84,16 +84,22 @@ def test_rolls_pickle(case):
 def test_sweeps_in_processes_and_threads():
     pools = [size @ bl for size in range(1, 5)]
     with ProcessPoolExecutor(1, get_context("spawn")) as workers:
-        assert list(workers.map(Distribution.mean, pools)) == [Rational(2 * i, 5) for i in range(1, 5)]
+        assert list(workers.map(Distribution.mean, pools)) == [
+            Rational(2 * i, 5) for i in range(1, 5)
+        ]
     shared = 40 @ bl
     with ThreadPoolExecutor(8) as workers:
         assert list(workers.map(shared.pmf, range(200))) == (40 @ bl).pmfs(0, 199)
 
 
 def test_large_pools():
-    assert (1000 @ d(6)).pmf(3500) * 6**1000 == sum((-1) ** j * comb(1000, j) * comb(3499 - 6 * j, 999) for j in range(417))
+    assert (1000 @ d(6)).pmf(3500) * 6**1000 == sum(
+        (-1) ** j * comb(1000, j) * comb(3499 - 6 * j, 999) for j in range(417)
+    )
     row = (1000 @ bl).pmfs(0, 1000)
-    assert row[1000] == sum(comb(1000, j) * comb(999, j - 1) * 2 ** (1000 - j) * 5**j for j in range(1, 1001)) / Rational(18**1000)
+    assert row[1000] == sum(
+        comb(1000, j) * comb(999, j - 1) * 2 ** (1000 - j) * 5**j for j in range(1, 1001)
+    ) / Rational(18**1000)
     assert (10**9 @ d(6)).mean() == 3_500_000_000
     assert d(10**12).explode().mean() == Rational(10**12 * (10**12 + 1), 2 * (10**12 - 1))
     assert (5000 @ d(6)).pmf(29_999) == Rational(5000, 6**5000)
@@ -115,7 +121,11 @@ def test_unlike_dice():
 def test_roll_again():
     doubles = (2 @ d(6)).roll_again(when=lambda dice: dice[0] == dice[1])
     assert (doubles.mean(), doubles.variance()) == (Rational(42, 5), Rational(469, 25))
-    assert ((doubles // 1).mean(), doubles.pmf(2), doubles.pmf(5)) == (Rational(42, 5), 0, Rational(73, 648))
+    assert ((doubles // 1).mean(), doubles.pmf(2), doubles.pmf(5)) == (
+        Rational(42, 5),
+        0,
+        Rational(73, 648),
+    )
     assert d(6).roll_again(on=6).pmfs(0, 30) == d(6).explode().pmfs(0, 30)
     assert abs(sum(doubles.sample(4000, seed=1)) / 4000 - 8.4) < 0.3
     assert d(6).explode().roll_again(at_least=7).pmf(8) == Rational(1, 216)
@@ -126,20 +136,36 @@ def test_keeping_from_an_unbounded_number_of_dice(verb):
     roll = getattr(bl @ d(3), verb)(2)
     parts = [(getattr(size @ d(3), verb)(2), bl.pmf(size)) for size in range(12)]
     for k in range(8):
-        assert 0 <= roll.pmf(k) - sum(part.pmf(k) * chance for part, chance in parts) <= bl.at_least(12)
+        assert (
+            0
+            <= roll.pmf(k) - sum(part.pmf(k) * chance for part, chance in parts)
+            <= bl.at_least(12)
+        )
 
 
 def test_unbounded_count():
     roll = bl @ d(4).explode()
-    assert roll.pmfs(0, 6) == [sum(bl.pmf(i) * (i @ d(4).explode()).pmf(k) for i in range(7)) for k in range(7)]
+    assert roll.pmfs(0, 6) == [
+        sum(bl.pmf(i) * (i @ d(4).explode()).pmf(k) for i in range(7)) for k in range(7)
+    ]
     assert (bl @ -d(4)).pmf(-3) == (bl @ d(4)).pmf(3)
 
 
 @given(st.integers(-6, 9), st.integers(0, 8))
 def test_conditioning(low, length):
     roll = d(4).explode() - d(3).explode()
-    for options in ({"at_least": low}, {"at_most": low}, {"at_least": low, "at_most": low + length}, {"on": [low, low + length]}):
-        inside = [k for k in range(-15, 20) if k in options.get("on", [k]) and options.get("at_least", k) <= k <= options.get("at_most", k)]
+    for options in (
+        {"at_least": low},
+        {"at_most": low},
+        {"at_least": low, "at_most": low + length},
+        {"on": [low, low + length]},
+    ):
+        inside = [
+            k
+            for k in range(-15, 20)
+            if k in options.get("on", [k])
+            and options.get("at_least", k) <= k <= options.get("at_most", k)
+        ]
         found = roll.given(**options)
         assert len({found.pmf(k) / roll.pmf(k) for k in inside}) == 1
         assert all(found.pmf(k) == 0 for k in range(-15, 20) if k not in inside)
@@ -178,4 +204,6 @@ def test_moments_outside_the_class_are_still_exact():
 
 
 def test_sampling_is_seeded():
-    assert (5 @ hit).sample(20, seed=3) == (5 @ hit).sample(20, seed=3) != (5 @ hit).sample(20, seed=4)
+    assert (
+        (5 @ hit).sample(20, seed=3) == (5 @ hit).sample(20, seed=3) != (5 @ hit).sample(20, seed=4)
+    )

@@ -20,7 +20,11 @@ def at(formula, **point):
 
 
 @settings(max_examples=settings().max_examples // 2)
-@given(dice(endless=True), st.sampled_from(["pmf", "at_least", "at_most"]), st.sampled_from([None, 2, 3]))
+@given(
+    dice(endless=True),
+    st.sampled_from(["pmf", "at_least", "at_most"]),
+    st.sampled_from([None, 2, 3]),
+)
 def test_pools_of_random_dice(die, question, target):
     pool = n @ (die.roll.count(at_least=target) if target else die.roll)
     try:
@@ -38,8 +42,12 @@ def test_moments_generating_function_and_recurrences_of_random_dice(die):
     pool, chance = n @ die.roll, Function("P")
     for size in (0, 3):
         concrete = pool.subs(n=size) // 1
-        assert [pool.moment(r).subs(n, size) for r in (1, 2, 3)] == [concrete.moment(r) for r in (1, 2, 3)]
-        assert pool.pgf().subs({n: size, z: Rational(1, 2)}) == concrete.pgf().subs(z, Rational(1, 2))
+        assert [pool.moment(r).subs(n, size) for r in (1, 2, 3)] == [
+            concrete.moment(r) for r in (1, 2, 3)
+        ]
+        assert pool.pgf().subs({n: size, z: Rational(1, 2)}) == concrete.pgf().subs(
+            z, Rational(1, 2)
+        )
     for along, size, outcome in product(("size", "outcome"), (1, 3), (0, 1, 4)):
         recurrence = pool.recurrence(along)
 
@@ -48,17 +56,41 @@ def test_moments_generating_function_and_recurrences_of_random_dice(die):
 
         for equation in (recurrence.equation, *recurrence.initial):
             gap = equation.lhs - equation.rhs
-            assert gap.subs({x: {"n": size, "k": outcome}[x.name] for x in gap.free_symbols}).replace(chance, value) == 0
+            assert (
+                gap.subs({x: {"n": size, "k": outcome}[x.name] for x in gap.free_symbols}).replace(
+                    chance, value
+                )
+                == 0
+            )
 
 
 SYMBOLIC = [
-    "n @ d(6) + m @ d(4)", "n @ hit - m @ hit", "n @ hit + m @ bl", "n @ d([-1, 0, 1])", "-(n @ bl)",
-    "n @ d({0: 1, 2: 1})", "2 * (n @ hit) + 1", "n @ d(s + 1)", "(n + m @ hit) @ hit", "(n @ bl) @ hit",
-    "n @ d({0: 1 - p, 1: p}).explode()", "n @ d({0: 1 - x, 1: x})", "3 @ d({0: 1 - p, 1: p}).reroll(0)",
-    "(n @ d(6)).keep_highest(1)", "(n @ d(4)).keep_lowest(1)", "(n @ d([1, 1, 3])).keep_highest(1)",
-    "(n @ d([0, 2, 3])).keep_lowest(1)", "minimum(n @ hit, 2)", "maximum(n @ hit, m @ sc)",
-    "n @ hit > m @ hit", "d(2) @ (n @ hit)", "mixture([(n @ hit, p), (d(4), 1 - p)])", "d(4) + m",
-    "(3 @ d({1: p, 2: 1 - p, 4: 1})).keep_highest(2)", "abs(d({0: 1 - p, 3: p}) - d(4))", "n @ d(3).explode()",
+    "n @ d(6) + m @ d(4)",
+    "n @ hit - m @ hit",
+    "n @ hit + m @ bl",
+    "n @ d([-1, 0, 1])",
+    "-(n @ bl)",
+    "n @ d({0: 1, 2: 1})",
+    "2 * (n @ hit) + 1",
+    "n @ d(s + 1)",
+    "(n + m @ hit) @ hit",
+    "(n @ bl) @ hit",
+    "n @ d({0: 1 - p, 1: p}).explode()",
+    "n @ d({0: 1 - x, 1: x})",
+    "3 @ d({0: 1 - p, 1: p}).reroll(0)",
+    "(n @ d(6)).keep_highest(1)",
+    "(n @ d(4)).keep_lowest(1)",
+    "(n @ d([1, 1, 3])).keep_highest(1)",
+    "(n @ d([0, 2, 3])).keep_lowest(1)",
+    "minimum(n @ hit, 2)",
+    "maximum(n @ hit, m @ sc)",
+    "n @ hit > m @ hit",
+    "d(2) @ (n @ hit)",
+    "mixture([(n @ hit, p), (d(4), 1 - p)])",
+    "d(4) + m",
+    "(3 @ d({1: p, 2: 1 - p, 4: 1})).keep_highest(2)",
+    "abs(d({0: 1 - p, 3: p}) - d(4))",
+    "n @ d(3).explode()",
 ]
 
 
@@ -66,11 +98,19 @@ SYMBOLIC = [
 def test_symbolic_rolls(source):
     roll = evaluate(source)
     questions = {name: getattr(roll, name)(i) for name in ("pmf", "at_least", "at_most")}
-    points = [dict(n=0, m=0, s=0, x=1), dict(n=2, m=1, s=2, x=0), dict(n=1, m=2, s=1, x=Rational(1, 4))]
+    points = [
+        dict(n=0, m=0, s=0, x=1),
+        dict(n=2, m=1, s=2, x=0),
+        dict(n=1, m=2, s=1, x=Rational(1, 4)),
+    ]
     for point in ({**own, "p": Rational(2, 7)} for own in points):
         concrete = roll.subs(**point)
         for (name, formula), outcome in product(questions.items(), (-1, 0, 1, 3)):
-            assert at(formula, i=outcome, **point) == getattr(concrete, name)(outcome), (name, point, outcome)
+            assert at(formula, i=outcome, **point) == getattr(concrete, name)(outcome), (
+                name,
+                point,
+                outcome,
+            )
         for outcome in (0, 2):
             assert at(roll.pmf(outcome), **point) == concrete.pmf(outcome)
             assert at(roll.at_least(outcome), **point) == concrete.at_least(outcome)
@@ -82,16 +122,30 @@ def test_symbolic_rolls(source):
 @pytest.mark.parametrize(
     "source",
     [
-        "d(6)", "3 @ d(6)", "4 @ hit", "(4 @ d(6)).drop_lowest(1)", "bl", "3 @ bl", "2 @ d(3).explode()",
-        "d(4).penetrate()", "maximum(d(2).explode(), d(3).explode())", "bl - bl", "5 - d(3).explode()",
-        "d(2).explode() + d(3).explode()", "(3 @ d(3).compound()).keep_highest(2)", "d(4).explode() // 3", "0 @ bl",
+        "d(6)",
+        "3 @ d(6)",
+        "4 @ hit",
+        "(4 @ d(6)).drop_lowest(1)",
+        "bl",
+        "3 @ bl",
+        "2 @ d(3).explode()",
+        "d(4).penetrate()",
+        "maximum(d(2).explode(), d(3).explode())",
+        "bl - bl",
+        "5 - d(3).explode()",
+        "d(2).explode() + d(3).explode()",
+        "(3 @ d(3).compound()).keep_highest(2)",
+        "d(4).explode() // 3",
+        "0 @ bl",
     ],
 )
 def test_concrete_rolls_in_k(source):
     roll = evaluate(source)
     for name in ("pmf", "at_least", "at_most"):
         formula = getattr(roll, name)(i)
-        assert [at(formula, i=x) for x in range(-5, 22)] == [getattr(roll, name)(x) for x in range(-5, 22)]
+        assert [at(formula, i=x) for x in range(-5, 22)] == [
+            getattr(roll, name)(x) for x in range(-5, 22)
+        ]
     assert at(roll.pmf(k), k=0) == roll.pmf(0)
 
 
@@ -112,9 +166,18 @@ def test_tails():
 @pytest.mark.parametrize(
     "source",
     [
-        "d(s)", "d(s).explode()", "d(s).penetrate()", "d(s).reroll([1, 2])", "d(s).reroll(1, times=None)",
-        "d(s).reroll([2, 3], times=2).explode()", "d(s).explode(depth=2)", "d(s).explode(on=[1, 3])",
-        "(3 @ d(s)).keep_lowest(1)", "(4 @ d(s)).keep_highest(3)", "maximum(d(s), d(s).reroll(1))", "3 @ d(s + 1) + 2",
+        "d(s)",
+        "d(s).explode()",
+        "d(s).penetrate()",
+        "d(s).reroll([1, 2])",
+        "d(s).reroll(1, times=None)",
+        "d(s).reroll([2, 3], times=2).explode()",
+        "d(s).explode(depth=2)",
+        "d(s).explode(on=[1, 3])",
+        "(3 @ d(s)).keep_lowest(1)",
+        "(4 @ d(s)).keep_highest(3)",
+        "maximum(d(s), d(s).reroll(1))",
+        "3 @ d(s + 1) + 2",
     ],
 )
 def test_symbolic_sides(source):
@@ -134,7 +197,9 @@ def test_forms_are_the_simplest():
     def sums(formula):
         return sum(len(total.limits) for total in formula.atoms(Sum))
 
-    assert [sums(x.pmf(k)) for x in (n @ hit, n @ hit + m @ hit, n @ d(20), n @ bl, n @ d(6).explode())] == [0, 0, 1, 1, 2]
+    assert [
+        sums(x.pmf(k)) for x in (n @ hit, n @ hit + m @ hit, n @ d(20), n @ bl, n @ d(6).explode())
+    ] == [0, 0, 1, 1, 2]
     assert [sums(x.at_least(k)) for x in (n @ hit, n @ d(6))] == [1, 1]
     assert (n @ bl).pmf(0) == Rational(2, 3) ** n
     assert (n @ d({0: 1 - p, 1: p})).variance() == n * p * (1 - p)
@@ -149,14 +214,27 @@ def test_results_use_the_callers_symbols():
     assert p != Symbol("p", positive=True)
 
 
-@pytest.mark.parametrize("die", [bl, d(6).explode().count(at_least=4), d(10).explode([9, 10]).count(at_least=8), d(6).reroll(1).explode().count(at_least=2), d(4).explode().count(at_least=1)])
+@pytest.mark.parametrize(
+    "die",
+    [
+        bl,
+        d(6).explode().count(at_least=4),
+        d(10).explode([9, 10]).count(at_least=8),
+        d(6).reroll(1).explode().count(at_least=2),
+        d(4).explode().count(at_least=1),
+    ],
+)
 def test_polynomial_factor(die):
     general = (n @ die).polynomial_factor()
     for size in range(5):
         factor = (size @ die).polynomial_factor()
         assert factor == factor.expand()
         for hits in range(1, 6):
-            assert (size @ die).pmf(hits) == die.pmf(hits) * factor.subs(k, hits) == die.pmf(hits) * at(general, n=size, k=hits)
+            assert (
+                (size @ die).pmf(hits)
+                == die.pmf(hits) * factor.subs(k, hits)
+                == die.pmf(hits) * at(general, n=size, k=hits)
+            )
 
 
 def test_shadowrun_polynomials():
@@ -165,7 +243,9 @@ def test_shadowrun_polynomials():
     assert (len(coefficients), sum(map(abs, coefficients))) == (60, 60)
     assert coefficients[0] == Rational(5, 3) ** 59 / factorial(59)
     assert isinstance(shadowrun.bl_polynomial(n), Sum)
-    assert (2 @ d({0: 1 - a, 1: a}).explode()).polynomial_factor().subs({a: Rational(1, 3), k: 2}) == 2
+    assert (2 @ d({0: 1 - a, 1: a}).explode()).polynomial_factor().subs(
+        {a: Rational(1, 3), k: 2}
+    ) == 2
     assert (n @ bl).recurrence()(12, 5) == (12 @ bl).pmf(5)
 
 
@@ -173,7 +253,11 @@ def test_break_even():
     assert break_even(n @ sc, (n + e) @ bl, "e") == 7 * n / 18
     assert break_even(d({0: 1 - p, 1: p}).reroll(0), d({0: 4, 1: 5})) == Rational(1, 3)
     assert break_even(d(s), 2 @ d(6)) == 13
-    for args, cause in [((d(6), d(8)), "never equal"), ((n @ sc, (n + e) @ bl), "name the symbol"), ((d(s), -d(4)), "no value")]:
+    for args, cause in [
+        ((d(6), d(8)), "never equal"),
+        ((n @ sc, (n + e) @ bl), "name the symbol"),
+        ((d(s), -d(4)), "no value"),
+    ]:
         with pytest.raises(RuleError, match=cause):
             break_even(*args)
 
@@ -181,11 +265,19 @@ def test_break_even():
 @pytest.mark.parametrize(
     ("first", "second"),
     [
-        ("13 @ sc", "18 @ bl"), ("d(4).explode()", "d(6).explode()"), ("3 @ bl", "4 @ bl"), ("bl - bl", "2 @ bl - bl"),
-        ("d(6).explode()", "d(6).compound()"), ("2 @ d(6).explode()", "d(12).explode()"), ("-bl", "-d(2)"),
-        ("d(10).explode([9, 10])", "d(10).explode() + 3"), ("d(4).explode([3, 4])", "d(3).explode() + 4"),
-        ("20 @ bl", "d(5).explode().count(at_least=5)"), ("maximum(d(4).explode(), d(6).explode())", "d(8).explode()"),
-        ("d(6).explode() - d(6).explode()", "d(4).explode() - d(4).explode()"), ("minimum(d(4).explode([3, 4]), d(2).explode())", "bl + 2"),
+        ("13 @ sc", "18 @ bl"),
+        ("d(4).explode()", "d(6).explode()"),
+        ("3 @ bl", "4 @ bl"),
+        ("bl - bl", "2 @ bl - bl"),
+        ("d(6).explode()", "d(6).compound()"),
+        ("2 @ d(6).explode()", "d(12).explode()"),
+        ("-bl", "-d(2)"),
+        ("d(10).explode([9, 10])", "d(10).explode() + 3"),
+        ("d(4).explode([3, 4])", "d(3).explode() + 4"),
+        ("20 @ bl", "d(5).explode().count(at_least=5)"),
+        ("maximum(d(4).explode(), d(6).explode())", "d(8).explode()"),
+        ("d(6).explode() - d(6).explode()", "d(4).explode() - d(4).explode()"),
+        ("minimum(d(4).explode([3, 4]), d(2).explode())", "bl + 2"),
     ],
 )
 def test_compare_holds_at_every_threshold(first, second):

@@ -24,26 +24,44 @@ def test_the_posts_two_tables():
     for line in (Path(__file__).parent / "cases" / "tables.txt").read_text().splitlines():
         question, size, *printed = line.split()
         for hits, text in enumerate(printed):
-            assert round(100 * Fraction(getattr(shadowrun.pool(int(size)), question)(hits))) == 100 * Fraction(text)
+            assert round(
+                100 * Fraction(getattr(shadowrun.pool(int(size)), question)(hits))
+            ) == 100 * Fraction(text)
             cells += 1
     assert cells == 267
 
 
 def test_glitches():
     assert (shadowrun.glitch(6), shadowrun.critical_glitch(6)) == (R(203, 23328), R(77, 23328))
-    assert (shadowrun.glitch(6, edition=4), shadowrun.critical_glitch(6, edition=4)) == (R(1453, 23328), R(347, 23328))
+    assert (shadowrun.glitch(6, edition=4), shadowrun.critical_glitch(6, edition=4)) == (
+        R(1453, 23328),
+        R(347, 23328),
+    )
     assert shadowrun.glitch(0, edition=4) == 0
-    assert shadowrun.glitch(6, use="second_chance") == shadowrun.glitch(4, use="break_the_limit", edge=2) == shadowrun.glitch(6)
-    assert shadowrun.critical_glitch(6, use="second_chance") == shadowrun.critical_glitch(6) * R(2, 3) ** 6
+    assert (
+        shadowrun.glitch(6, use="second_chance")
+        == shadowrun.glitch(4, use="break_the_limit", edge=2)
+        == shadowrun.glitch(6)
+    )
+    assert (
+        shadowrun.critical_glitch(6, use="second_chance")
+        == shadowrun.critical_glitch(6) * R(2, 3) ** 6
+    )
     ends_on_one = 6 @ d(5).count(on=1)
-    assert shadowrun.glitch(4, use="break_the_limit", edge=2, extra_ones=True) == ends_on_one.at_least(4)
-    assert shadowrun.critical_glitch(4, use="after_roll", edge=2, extra_ones=True) == shadowrun.critical_glitch(6)
+    assert shadowrun.glitch(
+        4, use="break_the_limit", edge=2, extra_ones=True
+    ) == ends_on_one.at_least(4)
+    assert shadowrun.critical_glitch(
+        4, use="after_roll", edge=2, extra_ones=True
+    ) == shadowrun.critical_glitch(6)
 
 
 def test_shadowrun_tests():
     assert shadowrun.second_chance(13, limit=6).at_least(7) == 0
     assert shadowrun.break_the_limit(6, 3, after_roll=True).mean() == 2 + R(6, 5)
-    assert shadowrun.opposed(2, 2) == share([6] * 4, lambda h: sum(x > 4 for x in h[:2]) > sum(x > 4 for x in h[2:]))
+    assert shadowrun.opposed(2, 2) == share(
+        [6] * 4, lambda h: sum(x > 4 for x in h[:2]) > sum(x > 4 for x in h[2:])
+    )
     assert shadowrun.opposed(shadowrun.break_the_limit(1), shadowrun.break_the_limit(1)) == R(5, 21)
     assert shadowrun.extended(4).pmfs(0, 10) == (10 @ hit).pmfs(0, 10)
     assert shadowrun.extended(6, 2, limit=1).pmf(2) == (1 - R(2, 3) ** 6) * (1 - R(2, 3) ** 5)
@@ -57,7 +75,11 @@ def test_other_games():
     assert games.chronicles_of_darkness.pool(n, rote=True).mean() == 17 * n / 30
     assert games.chronicles_of_darkness.pool(1, again=None, rote=True).mean() == R(51, 100)
     assert games.chronicles_of_darkness.chance_die().pmf(1) == R(1, 10)
-    assert games.world_of_darkness.botch(n, 7).subs(n, 4) == R(6, 10) ** 4 - R(5, 10) ** 4 == games.exalted.botch(4)
+    assert (
+        games.world_of_darkness.botch(n, 7).subs(n, 4)
+        == R(6, 10) ** 4 - R(5, 10) ** 4
+        == games.exalted.botch(4)
+    )
     assert games.world_of_darkness.pool(6).at_most(-1) == R(21267, 500000)
     assert games.vampire.pool(10).at_least(5) == R(10757, 16000)
     assert games.burning_wheel.pool(3, "white").mean() == R(5, 2)
@@ -65,14 +87,30 @@ def test_other_games():
     assert games.savage_worlds.successes(4, 3).pmf(0) == R(1, 24)
     assert games.savage_worlds.successes(6).at_least(2) == 1 - R(31, 36) ** 2
     assert games.legend_of_the_five_rings.roll_and_keep(6, 3).at_least(30) == R(3867203, 12500000)
-    assert games.warhammer_40k.attack(d(6), hit=3, wound=4, save=5, damage=d(3)).mean() == R(7, 2) * R(2, 3) / 2 * R(2, 3) * 2
-    assert games.blades_in_the_dark.outcomes(0) == {"failure": R(3, 4), "partial": R(2, 9), "success": R(1, 36), "critical": 0}
+    assert (
+        games.warhammer_40k.attack(d(6), hit=3, wound=4, save=5, damage=d(3)).mean()
+        == R(7, 2) * R(2, 3) / 2 * R(2, 3) * 2
+    )
+    assert games.blades_in_the_dark.outcomes(0) == {
+        "failure": R(3, 4),
+        "partial": R(2, 9),
+        "success": R(1, 36),
+        "critical": 0,
+    }
 
 
 @pytest.mark.parametrize(
     "call",
-    [lambda: shadowrun.pool(-1), lambda: shadowrun.break_the_limit(5, -1), lambda: shadowrun.break_the_limit(-1, 5), lambda: shadowrun.pool(3, limit=-1),
-     lambda: shadowrun.glitch(6, edition=6), lambda: shadowrun.glitch(n), lambda: games.burning_wheel.pool(3, "red"), lambda: games.world_of_darkness.pool(3, 11)],
+    [
+        lambda: shadowrun.pool(-1),
+        lambda: shadowrun.break_the_limit(5, -1),
+        lambda: shadowrun.break_the_limit(-1, 5),
+        lambda: shadowrun.pool(3, limit=-1),
+        lambda: shadowrun.glitch(6, edition=6),
+        lambda: shadowrun.glitch(n),
+        lambda: games.burning_wheel.pool(3, "red"),
+        lambda: games.world_of_darkness.pool(3, 11),
+    ],
 )
 def test_bad_arguments(call):
     with pytest.raises(RuleError):
@@ -88,10 +126,18 @@ def test_tally_of_finite_dice():
     def even(hand):
         return sum(x % 2 == 0 for x in hand)
 
-    assert counts.probability(lambda even, high: high > even) == share([6, 4, 4], lambda h: high(h) > even(h))
-    assert counts.score(lambda high, even: high * even**2).mean() == share([6, 4, 4], lambda h: high(h) * even(h) ** 2)
-    assert counts.given(even=[0, 1]).marginal("high").pmf(1) == share([6, 4, 4], lambda h: high(h) == 1 and even(h) < 2) / share([6, 4, 4], lambda h: even(h) < 2)
-    assert (2 @ d({0: 1 - p, 1: p})).tally(hits=1, misses=0).probability(hits=1, misses=1).expand() == 2 * p - 2 * p**2
+    assert counts.probability(lambda even, high: high > even) == share(
+        [6, 4, 4], lambda h: high(h) > even(h)
+    )
+    assert counts.score(lambda high, even: high * even**2).mean() == share(
+        [6, 4, 4], lambda h: high(h) * even(h) ** 2
+    )
+    assert counts.given(even=[0, 1]).marginal("high").pmf(1) == share(
+        [6, 4, 4], lambda h: high(h) == 1 and even(h) < 2
+    ) / share([6, 4, 4], lambda h: even(h) < 2)
+    assert (2 @ d({0: 1 - p, 1: p})).tally(hits=1, misses=0).probability(
+        hits=1, misses=1
+    ).expand() == 2 * p - 2 * p**2
     assert (n @ d(6)).tally(hits=[5, 6], ones=1).marginal("hits").mean() == n / 3
     assert (d(2) @ d(6)).tally(sixes=6).probability(sixes=0) == (R(5, 6) + R(25, 36)) / 2
 
@@ -100,11 +146,19 @@ def test_tally_of_exploding_dice():
     counts = (3 @ d(6).explode()).tally(hits=[5, 6], ones=1)
     net = counts.score(lambda hits, ones: hits - ones)
     assert net.pmfs(-4, 15) == (3 @ d(6).explode().score({1: -1, 5: 1, 6: 1})).pmfs(-4, 15)
-    assert counts.score(lambda hits: min(hits, 4) if hits != 2 else 0).pmf(4) == (3 @ bl).at_least(4)
-    assert counts.given(lambda hits: hits >= 7).marginal("hits").mean() == (3 @ bl).given(at_least=7).mean()
+    assert counts.score(lambda hits: min(hits, 4) if hits != 2 else 0).pmf(4) == (3 @ bl).at_least(
+        4
+    )
+    assert (
+        counts.given(lambda hits: hits >= 7).marginal("hits").mean()
+        == (3 @ bl).given(at_least=7).mean()
+    )
     assert abs(sum(net.sample(3000, seed=2)) / 3000 - net.mean()) < 0.1
     capped = (3 @ d(6).explode(depth=6)).tally(hits=[5, 6], ones=1)
-    for ask in (lambda j: j.probability(lambda hits, ones: 2 * ones >= hits > 0), lambda j: j.given(ones=1).probability(hits=[2, 3])):
+    for ask in (
+        lambda j: j.probability(lambda hits, ones: 2 * ones >= hits > 0),
+        lambda j: j.given(ones=1).probability(hits=[2, 3]),
+    ):
         assert abs(ask(counts) - ask(capped)) < R(1, 6**5)
     tens = (4 @ d(10).explode()).tally(successes=[8, 9, 10], tens=10)
     assert tens.score(lambda successes, tens: successes + tens).mean() == 4 * R(4, 9)

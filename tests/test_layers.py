@@ -7,8 +7,19 @@ import symdice
 
 ROOT = Path(symdice.__file__).parent
 LAYERS = [
-    ["errors", "symbols"], ["_limits"], ["_algebra"], ["_rules"], ["_exact", "_simulate"], ["_formulas"], ["_proof"],
-    ["_render"], ["_distribution"], ["games", "_notation", "documents"], ["_writeups"], ["_cli"], ["__main__"],
+    ["errors", "symbols"],
+    ["_limits"],
+    ["_algebra"],
+    ["_rules"],
+    ["_exact", "_simulate"],
+    ["_formulas"],
+    ["_proof"],
+    ["_render"],
+    ["_distribution"],
+    ["games", "_notation", "documents"],
+    ["_writeups"],
+    ["_cli"],
+    ["__main__"],
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
 
@@ -22,7 +33,12 @@ def imports(path):
 
 
 def ours(pattern):
-    found = [(path, name.split(".")[1:]) for path in ROOT.glob(pattern) for name in imports(path) if name.startswith("symdice.")]
+    found = [
+        (path, name.split(".")[1:])
+        for path in ROOT.glob(pattern)
+        for name in imports(path)
+        if name.startswith("symdice.")
+    ]
     assert found
     return found
 
@@ -43,13 +59,23 @@ def test_games_use_the_public_interface():
 
 
 def test_the_kernel_neither_searches_nor_simplifies():
-    assert all(name[:2] in (["_proof", "kernel"], ["_proof", "effort"]) or name[0] in ("_algebra", "symbols") for _, name in ours("_proof/kernel/*.py"))
+    assert all(
+        name[:2] in (["_proof", "kernel"], ["_proof", "effort"])
+        or name[0] in ("_algebra", "symbols")
+        for _, name in ours("_proof/kernel/*.py")
+    )
     for path in [*ROOT.glob("_proof/kernel/*.py"), ROOT / "_algebra/region.py"]:
-        used = {getattr(node, "attr", getattr(node, "id", "")) for node in ast.walk(ast.parse(path.read_text()))}
+        used = {
+            getattr(node, "attr", getattr(node, "id", ""))
+            for node in ast.walk(ast.parse(path.read_text()))
+        }
         assert not used & {"simplify", "doit", "combsimp", "gammasimp", "equals", "evalf"}
 
 
 def test_no_text_is_evaluated():
     for path in ROOT.glob("**/*.py"):
-        used = {getattr(node, "attr", getattr(node, "id", "")) for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))}
+        used = {
+            getattr(node, "attr", getattr(node, "id", ""))
+            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        }
         assert not used & {"eval", "exec", "sympify", "parse_expr"}

@@ -30,11 +30,21 @@ def test_known_strings(text, meaning):
 @pytest.mark.parametrize(
     ("text", "dialect", "meaning"),
     [
-        ("6d6>4", "roll20", "6d6cs>=4"), ("6d6>4", "foundry", "6d6cs>=5"), ("6d6>4", "avrae", "sum(6d6)>4"),
-        ("d6r1", "roll20", "d6rr1"), ("d6r1", "foundry", "d6ro1"), ("d6ro<2", "roll20", "d6ro<=2"),
-        ("d6ro<2", "avrae", "d6ro1"), ("6d6!>5", "roll20", "6d6x>=5"), ("d10x10", "foundry", "d10!"),
-        ("2d6kh1!", "roll20", "2d6!kh1"), ("6d6!=6", "roll20", "6d6!"), ("2d6!=6", "avrae", "sum(2d6)!=6"),
-        ("d6/2", "avrae", "floor(d6/2)"), ("3d6>=10", "roll20", "3d6cs>=10"), ("d8+d6>=5", "avrae", "sum(d8+d6)>=5"),
+        ("6d6>4", "roll20", "6d6cs>=4"),
+        ("6d6>4", "foundry", "6d6cs>=5"),
+        ("6d6>4", "avrae", "sum(6d6)>4"),
+        ("d6r1", "roll20", "d6rr1"),
+        ("d6r1", "foundry", "d6ro1"),
+        ("d6ro<2", "roll20", "d6ro<=2"),
+        ("d6ro<2", "avrae", "d6ro1"),
+        ("6d6!>5", "roll20", "6d6x>=5"),
+        ("d10x10", "foundry", "d10!"),
+        ("2d6kh1!", "roll20", "2d6!kh1"),
+        ("6d6!=6", "roll20", "6d6!"),
+        ("2d6!=6", "avrae", "sum(2d6)!=6"),
+        ("d6/2", "avrae", "floor(d6/2)"),
+        ("3d6>=10", "roll20", "3d6cs>=10"),
+        ("d8+d6>=5", "avrae", "sum(d8+d6)>=5"),
     ],
 )
 def test_dialects(text, dialect, meaning):
@@ -50,7 +60,11 @@ def test_notes():
 def test_an_error_points_at_the_place():
     with pytest.raises(NotationError) as caught:
         parse("6d6 explod")
-    assert str(caught.value).splitlines() == ["cannot read 'explod'; did you mean 'explode'?", "  6d6 explod", "      ^"]
+    assert str(caught.value).splitlines() == [
+        "cannot read 'explod'; did you mean 'explode'?",
+        "  6d6 explod",
+        "      ^",
+    ]
 
 
 @given(rolls(endless=True))
@@ -63,15 +77,118 @@ def test_rolls_print_back(case):
     assert parse(text) == case.roll
 
 
-ROLL_PARTS = "d d d6 d6 d4 2d6 3 1 0 10 n ( ) { } , : + - * / // % ! !! !p x xo e ro rr r cs f kh kl dl k min max >= <= > < = != F sum( floor( abs( max( explode keep highest hits reroll 5+ 1-4 [ ] # 1.5 p é ² \0".split() + [" "]
-FORMULA_PARTS = "n j k x p 0 1 2 99 0.5 + - * / ^ ! ( ) , = .. oo sum( C( floor( mod( min( abs( ,j=0..n) (n,j) __import__ ' é".split() + [" "]
+ROLL_PARTS = [
+    "d",
+    "d",
+    "d6",
+    "d6",
+    "d4",
+    "2d6",
+    "3",
+    "1",
+    "0",
+    "10",
+    "n",
+    "(",
+    ")",
+    "{",
+    "}",
+    ",",
+    ":",
+    "+",
+    "-",
+    "*",
+    "/",
+    "//",
+    "%",
+    "!",
+    "!!",
+    "!p",
+    "x",
+    "xo",
+    "e",
+    "ro",
+    "rr",
+    "r",
+    "cs",
+    "f",
+    "kh",
+    "kl",
+    "dl",
+    "k",
+    "min",
+    "max",
+    ">=",
+    "<=",
+    ">",
+    "<",
+    "=",
+    "!=",
+    "F",
+    "sum(",
+    "floor(",
+    "abs(",
+    "max(",
+    "explode",
+    "keep",
+    "highest",
+    "hits",
+    "reroll",
+    "5+",
+    "1-4",
+    "[",
+    "]",
+    "#",
+    "1.5",
+    "p",
+    "é",
+    "²",
+    "\x00",
+] + [" "]
+FORMULA_PARTS = [
+    "n",
+    "j",
+    "k",
+    "x",
+    "p",
+    "0",
+    "1",
+    "2",
+    "99",
+    "0.5",
+    "+",
+    "-",
+    "*",
+    "/",
+    "^",
+    "!",
+    "(",
+    ")",
+    ",",
+    "=",
+    "..",
+    "oo",
+    "sum(",
+    "C(",
+    "floor(",
+    "mod(",
+    "min(",
+    "abs(",
+    ",j=0..n)",
+    "(n,j)",
+    "__import__",
+    "'",
+    "é",
+] + [" "]
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_fuzzed_rolls_give_a_result_or_a_refusal(seed):
     rng, answered = random.Random(seed), 0
     for _ in range(2500):
-        text = rng.choice(["", "d6", "3d6", "nd4"]) + "".join(rng.choices(ROLL_PARTS, k=rng.randint(1, 5)))
+        text = rng.choice(["", "d6", "3d6", "nd4"]) + "".join(
+            rng.choices(ROLL_PARTS, k=rng.randint(1, 5))
+        )
         try:
             with limits(work=300):
                 roll = parse(text, rng.choice([None, None, "roll20", "foundry", "avrae"]))
@@ -87,7 +204,9 @@ def test_fuzzed_rolls_give_a_result_or_a_refusal(seed):
 def test_fuzzed_formulas_give_a_verdict_or_a_refusal(seed):
     rng, answered = random.Random(seed), 0
     for _ in range(3000):
-        text = rng.choice(["{}", "sum({},j=0..n)", "C(n,{})", "sum(j,j=1..{})"]).format("".join(rng.choices(FORMULA_PARTS, k=rng.randint(1, 5))))
+        text = rng.choice(["{}", "sum({},j=0..n)", "C(n,{})", "sum(j,j=1..{})"]).format(
+            "".join(rng.choices(FORMULA_PARTS, k=rng.randint(1, 5)))
+        )
         try:
             with limits(effort=2):
                 assert str(prove(formulas.formula(text), 1))
@@ -98,11 +217,24 @@ def test_fuzzed_formulas_give_a_verdict_or_a_refusal(seed):
 
 
 def test_formula_syntax():
-    for text in ("sum(C(n, j)^2, j = 0..n)", "Sum(binomial(n, j)**2, (j, 0, n))", "sum(binom(n,j)^2, j, 0, n)"):
+    for text in (
+        "sum(C(n, j)^2, j = 0..n)",
+        "Sum(binomial(n, j)**2, (j, 0, n))",
+        "sum(binom(n,j)^2, j, 0, n)",
+    ):
         assert formulas.formula(text).subs(NAMES["n"], 4).doit() == 70
     assert formulas.formula("-2^2 + 3! + 2^-1").as_numer_denom() == (5, 2)
     assert formulas.condition("k ≤ n") == (NAMES["k"] <= NAMES["n"])
-    for text in ("2n", "9^9^9", "(9^999)^999", "1/0", "exec(1)", "__import__('os')", "99999!", "n = 1"):
+    for text in (
+        "2n",
+        "9^9^9",
+        "(9^999)^999",
+        "1/0",
+        "exec(1)",
+        "__import__('os')",
+        "99999!",
+        "n = 1",
+    ):
         with pytest.raises(NotationError):
             formulas.formula(text)
 

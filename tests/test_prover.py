@@ -5,7 +5,21 @@ from dataclasses import fields, is_dataclass, replace
 
 import pytest
 from known import a, bl, cases, evaluate, hit, i, j, m, sc
-from sympy import Eq, Expr, Ge, Mod, Ne, Piecewise, Rational, S, Sum, Symbol, binomial, factorial, oo
+from sympy import (
+    Eq,
+    Expr,
+    Ge,
+    Mod,
+    Ne,
+    Piecewise,
+    Rational,
+    S,
+    Sum,
+    Symbol,
+    binomial,
+    factorial,
+    oo,
+)
 
 from symdice import Document, d, limits, minimum, prove
 from symdice._proof.kernel.rules import Algebra
@@ -13,7 +27,9 @@ from symdice._proof.kernel.steps import Inference, Step
 from symdice.errors import ProofError, RuleError
 from symdice.symbols import k, n, p
 
-TRUE = [case.values[0] for case in cases("claims") + cases("identities") if case.values[1] == "proved"]
+TRUE = [
+    case.values[0] for case in cases("claims") + cases("identities") if case.values[1] == "proved"
+]
 THEOREMS = (n @ bl).theorems()
 
 
@@ -50,17 +66,25 @@ def certificates(item):
         yield -item - 1
     elif is_dataclass(item):
         for part in fields(item):
-            yield from (replace(item, **{part.name: new}) for new in certificates(getattr(item, part.name)))
+            yield from (
+                replace(item, **{part.name: new}) for new in certificates(getattr(item, part.name))
+            )
     elif isinstance(item, tuple):
         for position, part in enumerate(item):
-            yield from ((*item[:position], new, *item[position + 1 :]) for new in certificates(part))
+            yield from (
+                (*item[:position], new, *item[position + 1 :]) for new in certificates(part)
+            )
 
 
 def test_altering_a_certificate_fails():
     proof, tried = prove(Sum(binomial(n, j) ** 2, (j, 0, n)), binomial(2 * n, n)), 0
     for position, step in enumerate(proof.steps):
         for rule in certificates(step.rule):
-            steps = (*proof.steps[:position], replace(step, rule=rule), *proof.steps[position + 1 :])
+            steps = (
+                *proof.steps[:position],
+                replace(step, rule=rule),
+                *proof.steps[position + 1 :],
+            )
             assert not replace(proof, steps=steps).check()
             tried += 1
     assert tried > 8
@@ -75,7 +99,9 @@ def test_forged_proofs_fail():
     assert not replace(proof, given=()).check()
     assert not replace(proof, rhs=S.One).check()
     assert not replace(proof, lhs=n, steps=(Step(n, S.Zero, (), Trusting()),)).check()
-    assert not replace(proof, lhs=n, steps=(Step(n, S.Zero, (), Algebra(((S.One, ()),)), (0,)),)).check()
+    assert not replace(
+        proof, lhs=n, steps=(Step(n, S.Zero, (), Algebra(((S.One, ()),)), (0,)),)
+    ).check()
     assert not replace(proof, verdict="refuted", counterexample={n: S.Zero}, steps=()).check()
     assert not replace(prove(n @ sc, n @ sc), rolls=((n @ sc)._rule, (n @ hit)._rule)).check()
     with pytest.raises(ProofError):
@@ -117,27 +143,48 @@ def test_tactics_alone_prove_nothing_false(seed):
         return rng.choice([0, 0, 0, 0, 1, -1, 2])
 
     for _ in range(25):
-        lhs, rhs = rng.choice([
-            lambda: (Sum(binomial(n + near(), i) * binomial(m, k - i), (i, near(), k + near())), binomial(n + m, k)),
-            lambda: (Sum((-1) ** i * i ** rng.randrange(3) * binomial(n + near(), i), (i, near(), n + near())), 0),
-            lambda: (Sum(binomial(i + near(), k), (i, near(), n)), binomial(n + 1 + near(), k + 1)),
-            lambda: (Sum(i * binomial(n, i), (i, near(), n + near())), n * 2 ** (n - 1)),
-            lambda: (binomial(n + near(), k + near()), binomial(n, n - k)),
-            lambda: (binomial(n + near(), k) * k, (n + near()) * binomial(n - 1, k - 1)),
-            lambda: (binomial(n - m, k) * factorial(k) / factorial(n + near()), binomial(n - m, n - m - k) * factorial(k) / factorial(n)),
-            lambda: (Sum(binomial(n + i + near(), i) / 2**i, (i, near(), oo)), 2 ** (n + 1)),
-        ])()
+        lhs, rhs = rng.choice(
+            [
+                lambda: (
+                    Sum(binomial(n + near(), i) * binomial(m, k - i), (i, near(), k + near())),
+                    binomial(n + m, k),
+                ),
+                lambda: (
+                    Sum(
+                        (-1) ** i * i ** rng.randrange(3) * binomial(n + near(), i),
+                        (i, near(), n + near()),
+                    ),
+                    0,
+                ),
+                lambda: (
+                    Sum(binomial(i + near(), k), (i, near(), n)),
+                    binomial(n + 1 + near(), k + 1),
+                ),
+                lambda: (Sum(i * binomial(n, i), (i, near(), n + near())), n * 2 ** (n - 1)),
+                lambda: (binomial(n + near(), k + near()), binomial(n, n - k)),
+                lambda: (binomial(n + near(), k) * k, (n + near()) * binomial(n - 1, k - 1)),
+                lambda: (
+                    binomial(n - m, k) * factorial(k) / factorial(n + near()),
+                    binomial(n - m, n - m - k) * factorial(k) / factorial(n),
+                ),
+                lambda: (Sum(binomial(n + i + near(), i) / 2**i, (i, near(), oo)), 2 ** (n + 1)),
+            ]
+        )()
         claim = Claim(S(lhs), S(rhs), rng.choice([(), (), (n >= 1,), (k <= n,)]))
         with limits(effort=4):
             record = verdicts.attempt(claim)
         if record.verdict == "proved":
             proved += 1
-            for point in ({n: x, m: y, k: w} for x in range(4) for y in (0, 2, 5) for w in range(5)):
+            for point in (
+                {n: x, m: y, k: w} for x in range(4) for y in (0, 2, 5) for w in range(5)
+            ):
                 if all(c.subs(point) for c in claim.given):
                     left, right = (side.subs(point) for side in (claim.lhs, claim.rhs))
                     if left.has(oo):
                         term, (_, start, _) = left.function, left.limits[0]
-                        assert abs(sum(term.subs(i, t) for t in range(start, 70)) - right) < Rational(1, 10**9)
+                        assert abs(
+                            sum(term.subs(i, t) for t in range(start, 70)) - right
+                        ) < Rational(1, 10**9)
                     else:
                         assert len(set(sides(Claim(left, right), {}))) == 1, (claim, point)
     assert proved
@@ -146,12 +193,17 @@ def test_tactics_alone_prove_nothing_false(seed):
 @pytest.mark.parametrize(
     ("lhs", "rhs"),
     [
-        (Sum((-1) ** j, (j, 0, oo)), Rational(1, 2)), (Sum(j * 3**j, (j, 0, oo)), Rational(3, 4)),
-        (Sum(a**j, (j, 0, oo)), 1 / (1 - a)), (Sum((2 * p) ** j, (j, 0, oo)), 1 / (1 - 2 * p)),
-        (Sum(j, (j, 1, oo)), Rational(-1, 12)), (Sum(2**j, (j, 0, oo)), Sum(2**j, (j, 0, oo))),
+        (Sum((-1) ** j, (j, 0, oo)), Rational(1, 2)),
+        (Sum(j * 3**j, (j, 0, oo)), Rational(3, 4)),
+        (Sum(a**j, (j, 0, oo)), 1 / (1 - a)),
+        (Sum((2 * p) ** j, (j, 0, oo)), 1 / (1 - 2 * p)),
+        (Sum(j, (j, 1, oo)), Rational(-1, 12)),
+        (Sum(2**j, (j, 0, oo)), Sum(2**j, (j, 0, oo))),
         (Sum(binomial(2 * j, j) / 3**j, (j, 0, oo)), Sum(binomial(2 * i, i) / 3**i, (i, 0, oo))),
-        ((n**2 - n) / n, n - 1), (Sum(1 / (j - 3) - 1 / (j - 2), (j, 0, n)), -Rational(1, 3) - 1 / (n - 2)),
-        (factorial(n - 1) * n, factorial(n)), (Sum(1, (j, 3, n)), Piecewise((n - 2, n >= 2), (0, True))),
+        ((n**2 - n) / n, n - 1),
+        (Sum(1 / (j - 3) - 1 / (j - 2), (j, 0, n)), -Rational(1, 3) - 1 / (n - 2)),
+        (factorial(n - 1) * n, factorial(n)),
+        (Sum(1, (j, 3, n)), Piecewise((n - 2, n >= 2), (0, True))),
     ],
 )
 def test_divergence_poles_and_reversed_limits(lhs, rhs):
@@ -160,14 +212,19 @@ def test_divergence_poles_and_reversed_limits(lhs, rhs):
 
 def test_smallest_and_distant_counterexamples():
     assert prove(Sum(binomial(n, j), (j, 0, 30)), 2**n).counterexample == {n: 31}
-    assert prove(Sum(binomial(n, j), (j, 0, n)), 2**n + binomial(n, 1000)).counterexample == {n: 1000}
+    assert prove(Sum(binomial(n, j), (j, 0, n)), 2**n + binomial(n, 1000)).counterexample == {
+        n: 1000
+    }
     assert prove(minimum(n @ hit, 40), n @ hit).counterexample == {n: 41, k: 40}
     assert prove(d(6).explode(depth=9), d(6).explode()).counterexample == {k: 60}
 
 
 def test_undecided_gives_a_reason():
     with limits(effort=1):
-        proof = prove(Sum(binomial(n, j) ** 3, (j, 0, n)), Sum(binomial(n, j) ** 2 * binomial(2 * j, n), (j, 0, n)))
+        proof = prove(
+            Sum(binomial(n, j) ** 3, (j, 0, n)),
+            Sum(binomial(n, j) ** 2 * binomial(2 * j, n), (j, 0, n)),
+        )
     assert (proof.verdict, bool(proof), proof.check()) == ("undecided", False, False)
     assert "effort" in proof.reason
 
@@ -175,13 +232,21 @@ def test_undecided_gives_a_reason():
 @pytest.mark.parametrize(
     ("left", "right"),
     [
-        ("d(6).explode()", "d(6).compound()"), ("d(6) + d(6)", "d([1, 2, 2, 3, 3, 4]) + d([1, 3, 4, 5, 6, 8])"),
-        ("(n @ hit) @ hit", "n @ d(9).count(on=1)"), ("bl - bl", "-(bl - bl)"), ("7 - d(6)", "d(6)"),
+        ("d(6).explode()", "d(6).compound()"),
+        ("d(6) + d(6)", "d([1, 2, 2, 3, 3, 4]) + d([1, 3, 4, 5, 6, 8])"),
+        ("(n @ hit) @ hit", "n @ d(9).count(on=1)"),
+        ("bl - bl", "-(bl - bl)"),
+        ("7 - d(6)", "d(6)"),
         ("(n @ d({0: 1 - p, 1: p})) @ d({0: 1 - q, 1: q})", "n @ d({0: 1 - p * q, 1: p * q})"),
-        ("n @ (2 @ bl)", "(2 * n) @ bl"), ("(2 @ d(20)).keep_highest(1)", "maximum(d(20), d(20))"),
-        ("Symbol('N') @ sc", "Symbol('N') @ d({0: 4, 1: 5})"), ("1000 @ d(6)", "500 @ d(6) + 500 @ (7 - d(6))"),
-        ("n @ d(6)", "n @ d(2) + n @ d([0, 2, 4])"), ("n @ d([-1, 1])", "2 * (n @ d([0, 1])) - n"), ("d([3])", "3"),
-        ("(n - 1) @ hit + hit", "n @ hit"), ("d(100) + d(100)", "2 @ (10 * d(10) + d(10) - 10)"),
+        ("n @ (2 @ bl)", "(2 * n) @ bl"),
+        ("(2 @ d(20)).keep_highest(1)", "maximum(d(20), d(20))"),
+        ("Symbol('N') @ sc", "Symbol('N') @ d({0: 4, 1: 5})"),
+        ("1000 @ d(6)", "500 @ d(6) + 500 @ (7 - d(6))"),
+        ("n @ d(6)", "n @ d(2) + n @ d([0, 2, 4])"),
+        ("n @ d([-1, 1])", "2 * (n @ d([0, 1])) - n"),
+        ("d([3])", "3"),
+        ("(n - 1) @ hit + hit", "n @ hit"),
+        ("d(100) + d(100)", "2 @ (10 * d(10) + d(10) - 10)"),
     ],
 )
 def test_equal_laws(left, right):
@@ -191,18 +256,42 @@ def test_equal_laws(left, right):
 
 def test_assumptions_list_implied_ranges():
     size = Symbol("size")
-    proof = prove(Sum(binomial(size, j) * p**j, (j, 0, size)), (1 + p) ** size, given=[p < Rational(1, 2)])
+    proof = prove(
+        Sum(binomial(size, j) * p**j, (j, 0, size)), (1 + p) ** size, given=[p < Rational(1, 2)]
+    )
     assert proof
-    assert {"size >= 0", "Contains(size, Integers)", "p > 0", "p < 1", "p < 1/2"} == set(map(str, proof.assumptions))
+    assert {"size >= 0", "Contains(size, Integers)", "p > 0", "p < 1", "p < 1/2"} == set(
+        map(str, proof.assumptions)
+    )
 
 
-@pytest.mark.parametrize("given", [[n < 0], [n > 3, n < 2], [p > 1], [Eq(2 * n, 1)], [n**2 < 0], [Ne(n, 0), n < 1], [n == 1], ["n > 1"]])
+@pytest.mark.parametrize(
+    "given",
+    [
+        [n < 0],
+        [n > 3, n < 2],
+        [p > 1],
+        [Eq(2 * n, 1)],
+        [n**2 < 0],
+        [Ne(n, 0), n < 1],
+        [n == 1],
+        ["n > 1"],
+    ],
+)
 def test_bad_conditions_are_refused(given):
     with pytest.raises(RuleError):
         prove(n, n + 1, given=given)
 
 
-@pytest.mark.parametrize("die", [d(6).explode().count(at_least=4), d(10).explode().count(at_least=8), d({0: 1 - p, 1: p}).explode(), d(6)])
+@pytest.mark.parametrize(
+    "die",
+    [
+        d(6).explode().count(at_least=4),
+        d(10).explode().count(at_least=8),
+        d({0: 1 - p, 1: p}).explode(),
+        d(6),
+    ],
+)
 def test_other_dice_need_no_new_code(die):
     for name in (n @ die).theorems():
         proof = (n @ die).theorem(name)

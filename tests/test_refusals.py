@@ -11,42 +11,105 @@ from symdice import d, limits, parse
 from symdice.errors import LimitError, RuleError, UnsupportedError
 
 INVALID = {
-    "d(0)": "at least 1", "d([])": "empty", "d({1: 0})": "empty", "d({1: -1, 2: 3})": "negative", "d(2.5)": "whole number",
-    "d('6')": "parse", "d(None)": "whole number", "d({1: 1 / 3, 2: 1})": '"1/3"', "d({1: float('nan')})": "finite",
-    "d({1: '__import__'})": "exact number", "-1 @ d(6)": "at least 0", "(d(6) - 2) @ d(6)": "negative", "p @ d(6)": "whole number",
-    "d(1).explode()": "never ends", "d(6).reroll(range(1, 7), times=None)": "never ends", "d(6).reroll(1, times=-1)": "at least 0",
-    "d(2).reroll(1, times=None).explode()": "never ends", "d(6).roll_again(at_least=1)": "never ends",
-    "d(6).given(at_least=7)": "impossible", "d(6).explode().given(on=6)": "impossible", "d(6) // (d(3) - 1)": "divisor",
-    "d(6) / 2": "//", "d(6).explode().reroll(1)": "order", "hit.explode()": "order", "(d(6) + 1).explode()": "arithmetic",
-    "4 @ d(6).keep_highest(3)": r"\(4 @ d\(6\)\)", "(4 @ d(6)).keep_highest(-1)": "at least 0", "(4 @ bl).keep_highest(2)": "two readings",
-    "(2 @ d(6)).reroll(on=7)": "faces, not totals", "d(6).reroll(lambda f: f < 3)": "not a function", "d(6).count()": "at_least",
-    "bool(d(6) > 3)": r"P\(", "max(d(6), d(8))": "maximum", "P(d(6) == 3)": r"\.eq", "P(d(6))": "comparison", "maximum(3 @ d(6))": "keep_highest",
-    "d(6).quantile(2)": "0 to 1", "d(6).pmf(1.5)": "whole number", "d(6).moment(-1)": "at least 0", "d(6).sample(-1)": "at least 0",
-    "(n @ d(6)).subs(n=-1)": "at least 0", "(n @ d(6)).subs(n='1/2')": "whole number", "d({0: 1 - p, 1: p}).subs(p=2)": "chance",
-    "d(s).explode().subs(s=1)": "never ends", "d(6).score(lambda f: f / 2)": "whole number", "d(6).then(lambda r: None)": "whole number",
-    "mixture([])": "empty", "mixture([d(6)])": "pairs", "prove('n', 1)": "exact number", "prove(n, Symbol('n'))": "both called",
-    "prove(n, n, given=[n == 1])": "Eq", "(n @ d(6)).table(m=[1])": "no symbol m", "d(6).table(5, 2)": "above the last",
+    "d(0)": "at least 1",
+    "d([])": "empty",
+    "d({1: 0})": "empty",
+    "d({1: -1, 2: 3})": "negative",
+    "d(2.5)": "whole number",
+    "d('6')": "parse",
+    "d(None)": "whole number",
+    "d({1: 1 / 3, 2: 1})": '"1/3"',
+    "d({1: float('nan')})": "finite",
+    "d({1: '__import__'})": "exact number",
+    "-1 @ d(6)": "at least 0",
+    "(d(6) - 2) @ d(6)": "negative",
+    "p @ d(6)": "whole number",
+    "d(1).explode()": "never ends",
+    "d(6).reroll(range(1, 7), times=None)": "never ends",
+    "d(6).reroll(1, times=-1)": "at least 0",
+    "d(2).reroll(1, times=None).explode()": "never ends",
+    "d(6).roll_again(at_least=1)": "never ends",
+    "d(6).given(at_least=7)": "impossible",
+    "d(6).explode().given(on=6)": "impossible",
+    "d(6) // (d(3) - 1)": "divisor",
+    "d(6) / 2": "//",
+    "d(6).explode().reroll(1)": "order",
+    "hit.explode()": "order",
+    "(d(6) + 1).explode()": "arithmetic",
+    "4 @ d(6).keep_highest(3)": r"\(4 @ d\(6\)\)",
+    "(4 @ d(6)).keep_highest(-1)": "at least 0",
+    "(4 @ bl).keep_highest(2)": "two readings",
+    "(2 @ d(6)).reroll(on=7)": "faces, not totals",
+    "d(6).reroll(lambda f: f < 3)": "not a function",
+    "d(6).count()": "at_least",
+    "bool(d(6) > 3)": r"P\(",
+    "max(d(6), d(8))": "maximum",
+    "P(d(6) == 3)": r"\.eq",
+    "P(d(6))": "comparison",
+    "maximum(3 @ d(6))": "keep_highest",
+    "d(6).quantile(2)": "0 to 1",
+    "d(6).pmf(1.5)": "whole number",
+    "d(6).moment(-1)": "at least 0",
+    "d(6).sample(-1)": "at least 0",
+    "(n @ d(6)).subs(n=-1)": "at least 0",
+    "(n @ d(6)).subs(n='1/2')": "whole number",
+    "d({0: 1 - p, 1: p}).subs(p=2)": "chance",
+    "d(s).explode().subs(s=1)": "never ends",
+    "d(6).score(lambda f: f / 2)": "whole number",
+    "d(6).then(lambda r: None)": "whole number",
+    "mixture([])": "empty",
+    "mixture([d(6)])": "pairs",
+    "prove('n', 1)": "exact number",
+    "prove(n, Symbol('n'))": "both called",
+    "prove(n, n, given=[n == 1])": "Eq",
+    "(n @ d(6)).table(m=[1])": "no symbol m",
+    "d(6).table(5, 2)": "above the last",
 }
 UNSUPPORTED = {
-    "(bl * bl).pmf(0)": "product of two unbounded", "(d(6) // d(6).explode()).pmf(0)": "division by an unbounded",
-    "(bl @ d([-1, 1])).pmf(0)": "up and down", "d([-1, 0, 1]).explode([-1, 1]).pmf(0)": "up and down",
-    "(bl @ d(6).compound()).keep_highest(1).mean()": "unbounded number of unbounded", "bl.then(lambda r: r)": "arbitrary function",
-    "d(6).compound().score(lambda f: f)": "arbitrary function", "(n @ d(6)).quantile(0.5)": "value for n", "(n @ d(6)).sample(1)": "value for n",
-    "(n @ d(6)).keep_highest(2).mean()": "no formula in n", "(n @ d(6)).polynomial_factor()": "explode", "(n @ bl - m @ bl).pmf(0)": "both sides",
+    "(bl * bl).pmf(0)": "product of two unbounded",
+    "(d(6) // d(6).explode()).pmf(0)": "division by an unbounded",
+    "(bl @ d([-1, 1])).pmf(0)": "up and down",
+    "d([-1, 0, 1]).explode([-1, 1]).pmf(0)": "up and down",
+    "(bl @ d(6).compound()).keep_highest(1).mean()": "unbounded number of unbounded",
+    "bl.then(lambda r: r)": "arbitrary function",
+    "d(6).compound().score(lambda f: f)": "arbitrary function",
+    "(n @ d(6)).quantile(0.5)": "value for n",
+    "(n @ d(6)).sample(1)": "value for n",
+    "(n @ d(6)).keep_highest(2).mean()": "no formula in n",
+    "(n @ d(6)).polynomial_factor()": "explode",
+    "(n @ bl - m @ bl).pmf(0)": "both sides",
 }
 TOO_MUCH = {
-    "(99999 @ d(99999)).pmf(5 * 10**9)": "digits", "(10**9 @ hit).pmf(3)": "digits", "(d(1000).explode() - d(999).explode()).pmf(0)": "work|memory|digits",
-    "d(10**9).pmf(1)": "outcomes", "(2000 @ d(100)).keep_highest(1000).pmf(5000)": "work|memory", "d(6).explode(depth=10**9).pmf(1)": "outcomes",
-    "d(6).reroll(1, times=10**9).pmf(1)": "digits", "d(6).moment(10**6)": "work", "(d(5000) * d(5000)).pmf(1)": "work|outcomes",
-    "d(6).table(0, 10**7)": "rows", "(n @ d(6)).table(n=range(10**4))": "sweep", "(10**9 @ d(6)).sample(1)": "work",
-    "d(6).table().export(digits=10**6)": "decimals", "(100 @ d(6)).given(at_least=600).sample(1)": "work", "d(range(10**12))": "parts",
+    "(99999 @ d(99999)).pmf(5 * 10**9)": "digits",
+    "(10**9 @ hit).pmf(3)": "digits",
+    "(d(1000).explode() - d(999).explode()).pmf(0)": "work|memory|digits",
+    "d(10**9).pmf(1)": "outcomes",
+    "(2000 @ d(100)).keep_highest(1000).pmf(5000)": "work|memory",
+    "d(6).explode(depth=10**9).pmf(1)": "outcomes",
+    "d(6).reroll(1, times=10**9).pmf(1)": "digits",
+    "d(6).moment(10**6)": "work",
+    "(d(5000) * d(5000)).pmf(1)": "work|outcomes",
+    "d(6).table(0, 10**7)": "rows",
+    "(n @ d(6)).table(n=range(10**4))": "sweep",
+    "(10**9 @ d(6)).sample(1)": "work",
+    "d(6).table().export(digits=10**6)": "decimals",
+    "(100 @ d(6)).given(at_least=600).sample(1)": "work",
+    "d(range(10**12))": "parts",
     "(10**6 @ bl).polynomial_factor()": "outcomes|digits|work|memory",
 }
 
 
 @pytest.mark.parametrize(
     ("source", "error", "cause"),
-    [(source, error, cause) for error, table in ((RuleError, INVALID), (UnsupportedError, UNSUPPORTED), (LimitError, TOO_MUCH)) for source, cause in table.items()],
+    [
+        (source, error, cause)
+        for error, table in (
+            (RuleError, INVALID),
+            (UnsupportedError, UNSUPPORTED),
+            (LimitError, TOO_MUCH),
+        )
+        for source, cause in table.items()
+    ],
 )
 def test_refusal(source, error, cause):
     with pytest.raises(error, match=cause) as caught:
@@ -54,7 +117,15 @@ def test_refusal(source, error, cause):
     assert error is not LimitError or "--max" in str(caught.value)
 
 
-@pytest.mark.parametrize(("text", "name"), [("1+" * 6000 + "1", "text"), ("(" * 500 + "d6" + ")" * 500, "nesting"), ("-" * 3000 + "d6", "nesting"), ("d6" + "*2" * 500, "nesting")])
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("1+" * 6000 + "1", "text"),
+        ("(" * 500 + "d6" + ")" * 500, "nesting"),
+        ("-" * 3000 + "d6", "nesting"),
+        ("d6" + "*2" * 500, "nesting"),
+    ],
+)
 def test_limits_on_text(text, name):
     with pytest.raises(LimitError, match=name):
         parse(text)
@@ -77,6 +148,11 @@ def test_a_long_sum_and_huge_fractions_leave_the_interpreter_alone():
     before = sys.get_int_max_str_digits(), sys.getrecursionlimit()
     assert parse("+".join(f"d{2 + i % 9}" for i in range(200))).at_least(200) == 1
     table = (15_000 @ d(6)).table(15_000, 15_001)
-    assert all("e-11673" in table.export(kind) or "10^{-11671}" in table.export(kind) or "e-11671" in table.export(kind) for kind in ("text", "latex", "markdown", "csv", "json"))
+    assert all(
+        "e-11673" in table.export(kind)
+        or "10^{-11671}" in table.export(kind)
+        or "e-11671" in table.export(kind)
+        for kind in ("text", "latex", "markdown", "csv", "json")
+    )
     assert len(table.export("csv")) > 60_000
     assert (sys.get_int_max_str_digits(), sys.getrecursionlimit()) == before

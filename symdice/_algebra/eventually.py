@@ -27,7 +27,9 @@ class Line:
         return Line(self.start + start, self.slope + slope, self._horizon)
 
     def __mul__(self, other: Any) -> "Line":
-        return Line(self.start * operator.index(other), self.slope * operator.index(other), self._horizon)
+        return Line(
+            self.start * operator.index(other), self.slope * operator.index(other), self._horizon
+        )
 
     def __neg__(self) -> "Line":
         return self * -1

@@ -18,7 +18,9 @@ class Linear:
 
     __slots__ = ("constant", "slopes")
 
-    def __init__(self, constant: Fraction | int = 0, slopes: Mapping[Symbol, Fraction] | None = None) -> None:
+    def __init__(
+        self, constant: Fraction | int = 0, slopes: Mapping[Symbol, Fraction] | None = None
+    ) -> None:
         self.constant = Fraction(constant)
         self.slopes = {symbol: c for symbol, c in (slopes or {}).items() if c}
 
@@ -40,7 +42,10 @@ class Linear:
         return self + -other
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Linear) and (self.constant, self.slopes) == (other.constant, other.slopes)
+        return isinstance(other, Linear) and (self.constant, self.slopes) == (
+            other.constant,
+            other.slopes,
+        )
 
     def __hash__(self) -> int:
         return hash((self.constant, self.varying))

@@ -156,7 +156,7 @@ def from_binomials(weights: Sequence[int], start: int) -> tuple[list[int], int]:
     for i in range(len(weights) - 2, -1, -1):
         denominator *= i + 1
         root = start + i
-        out = [a - root * b for a, b in zip([weights[i] * denominator, *out], out, strict=False)] + [
-            out[-1]
-        ]
+        out = [
+            a - root * b for a, b in zip([weights[i] * denominator, *out], out, strict=False)
+        ] + [out[-1]]
     return out, denominator

@@ -7,7 +7,21 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
-from sympy import And, Basic, Dummy, Eq, Expr, Ne, Poly, Rational, S, Symbol, factor_list, fraction, together
+from sympy import (
+    And,
+    Basic,
+    Dummy,
+    Eq,
+    Expr,
+    Ne,
+    Poly,
+    Rational,
+    S,
+    Symbol,
+    factor_list,
+    fraction,
+    together,
+)
 from sympy.core.relational import Relational
 
 from symdice._algebra.linear import Linear, Row, infeasible, linear, project
@@ -225,6 +239,8 @@ def _read(condition: "Basic | Row") -> Iterator["Basic | Row"]:
         elif isinstance(condition, Eq):
             yield from (Row(form).tight(), Row(-form).tight())
         else:
-            yield Row(form if ">" in condition.rel_op else -form, "=" not in condition.rel_op).tight()
+            yield Row(
+                form if ">" in condition.rel_op else -form, "=" not in condition.rel_op
+            ).tight()
     elif condition is not S.true:
         yield condition

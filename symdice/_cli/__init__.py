@@ -18,7 +18,9 @@ def main() -> None:
         print("interrupted", file=sys.stderr)
         status = 130
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nothing more can be written
+        os.dup2(
+            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
+        )  # nothing more can be written
         status = 141 if isinstance(error, BrokenPipeError) else 2
         if status == 2:
             print(f"error: {error.strerror or error}", file=sys.stderr)

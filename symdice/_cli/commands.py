@@ -59,7 +59,15 @@ def cli() -> None:
 @options.span
 @options.output
 @options.dialect
-def pmf(words: Sequence[str], low: int | None, high: int | None, kind: str, digits: int, dialect: str | None, sweep: Sweep) -> None:
+def pmf(
+    words: Sequence[str],
+    low: int | None,
+    high: int | None,
+    kind: str,
+    digits: int,
+    dialect: str | None,
+    sweep: Sweep,
+) -> None:
     """The chance of each outcome: exactly, at least and at most.
 
     Where rows are left out, as for exploding dice, their exact total chance is given.
@@ -82,7 +90,17 @@ def pmf(words: Sequence[str], low: int | None, high: int | None, kind: str, digi
 @options.output
 @options.dialect
 @options.title
-def table(words: Sequence[str], ask: Any, low: int | None, high: int | None, kind: str, digits: int, dialect: str | None, title: str | None, sweep: Sweep) -> None:
+def table(
+    words: Sequence[str],
+    ask: Any,
+    low: int | None,
+    high: int | None,
+    kind: str,
+    digits: int,
+    dialect: str | None,
+    title: str | None,
+    sweep: Sweep,
+) -> None:
     """A row for each value of the roll's symbols.
 
     Give any symbol values with an option of its name: --n 12, --n 4,6,8 or --n 4..30:2.
@@ -92,7 +110,9 @@ def table(words: Sequence[str], ask: Any, low: int | None, high: int | None, kin
       symdice table 'nd6cs>=5' --n 4..30:2 --to 12
       symdice table '(n+e)d6!cs>=5' --n 6,12 --e 1..3 --ask at-least --from 1 --to 6
     """
-    (roll,) = options.rolls([" ".join(words)], dialect, sweep, say=kind == "csv" or title is not None)
+    (roll,) = options.rolls(
+        [" ".join(words)], dialect, sweep, say=kind == "csv" or title is not None
+    )
     options.require_values([roll], sweep, "4..12:2")
     show_table(roll.table(low, high, ask=ask, title=title, **sweep), kind, digits)
 
@@ -101,7 +121,9 @@ def table(words: Sequence[str], ask: Any, low: int | None, high: int | None, kin
 @options.words
 @options.output
 @options.dialect
-def formula(words: Sequence[str], kind: str, digits: int, dialect: str | None, sweep: Sweep) -> None:
+def formula(
+    words: Sequence[str], kind: str, digits: int, dialect: str | None, sweep: Sweep
+) -> None:
     """The generating function, pmf, moments and recurrence.
 
     \b
@@ -120,7 +142,15 @@ def formula(words: Sequence[str], kind: str, digits: int, dialect: str | None, s
 @options.span
 @options.output
 @options.dialect
-def compare(texts: Sequence[str], low: int | None, high: int | None, kind: str, digits: int, dialect: str | None, sweep: Sweep) -> None:
+def compare(
+    texts: Sequence[str],
+    low: int | None,
+    high: int | None,
+    kind: str,
+    digits: int,
+    dialect: str | None,
+    sweep: Sweep,
+) -> None:
     """On which thresholds each roll is better, however high.
 
     \b
@@ -141,9 +171,13 @@ def compare(texts: Sequence[str], low: int | None, high: int | None, kind: str, 
 @click.option("--pool", type=click.IntRange(0), required=True, help="The dice before Edge.")
 @click.option("--edge", "dice", type=click.IntRange(0), required=True, help="The Edge attribute.")
 @click.option("--threshold", type=click.IntRange(0), help="The hits needed.")
-@click.option("--limit", type=click.IntRange(0), help="The test's limit, which only Second Chance obeys.")
+@click.option(
+    "--limit", type=click.IntRange(0), help="The test's limit, which only Second Chance obeys."
+)
 @options.output
-def edge(pool: int, dice: int, threshold: int | None, limit: int | None, kind: str, digits: int) -> None:
+def edge(
+    pool: int, dice: int, threshold: int | None, limit: int | None, kind: str, digits: int
+) -> None:
     """Shadowrun: Second Chance or Breaking the Limit?
 
     \b
@@ -194,7 +228,15 @@ def prove(sides: Sequence[str], given: Sequence[str], kind: str, dialect: str | 
 @click.option("--label", "labels", multiple=True, help="A name for each curve in turn.")
 @options.title
 @options.dialect
-def plot(texts: Sequence[str], path: str, labels: Sequence[str], title: str | None, dialect: str | None, sweep: Sweep, **look: Any) -> None:
+def plot(
+    texts: Sequence[str],
+    path: str,
+    labels: Sequence[str],
+    title: str | None,
+    dialect: str | None,
+    sweep: Sweep,
+    **look: Any,
+) -> None:
     """Draw rolls as a .png, .svg, .pdf or .tex file.
 
     \b
@@ -212,10 +254,14 @@ def plot(texts: Sequence[str], path: str, labels: Sequence[str], title: str | No
 @options.words
 @options.file
 @options.title
-@click.option("--samples", type=click.IntRange(1), help="Rolls to simulate.  [default: up to 10000]")
+@click.option(
+    "--samples", type=click.IntRange(1), help="Rolls to simulate.  [default: up to 10000]"
+)
 @click.option("--seed", type=int, default=0, show_default=True, help="The simulation's seed.")
 @options.dialect
-def explain(words: Sequence[str], path: str, dialect: str | None, sweep: Sweep, **settings: Any) -> None:
+def explain(
+    words: Sequence[str], path: str, dialect: str | None, sweep: Sweep, **settings: Any
+) -> None:
     """Write up a roll as a .tex, .md or .pdf file.
 
     A symbolic roll is tabled and simulated at a few values, which options such as --n 4,8 set.
@@ -236,7 +282,14 @@ def explain(words: Sequence[str], path: str, dialect: str | None, sweep: Sweep, 
 
 @cli.command(cls=Command)
 @click.argument("names", metavar="[NAME]...", nargs=-1)
-@click.option("--out", "folder", metavar="DIR", default="derivations", show_default=True, help="The folder to write to.")
+@click.option(
+    "--out",
+    "folder",
+    metavar="DIR",
+    default="derivations",
+    show_default=True,
+    help="The folder to write to.",
+)
 @click.option("--pdf", is_flag=True, help="Also typeset each write-up; this needs TeX.")
 def derive(names: Sequence[str], folder: str, pdf: bool) -> None:
     """Derive, prove and write up the mathematics of Shadowrun's dice.

@@ -29,15 +29,37 @@ def _together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-dialect = click.option("--dialect", type=click.Choice(DIALECTS), help="Read an ambiguous roll as this tool does.")
-digits = click.option("--digits", type=click.IntRange(1), default=4, show_default=True, help="Significant digits of decimals.")
-format_ = click.option("--format", "kind", type=click.Choice(list(FORMATS)), default="text", show_default=True, help="How to write the result.")
+dialect = click.option(
+    "--dialect", type=click.Choice(DIALECTS), help="Read an ambiguous roll as this tool does."
+)
+digits = click.option(
+    "--digits",
+    type=click.IntRange(1),
+    default=4,
+    show_default=True,
+    help="Significant digits of decimals.",
+)
+format_ = click.option(
+    "--format",
+    "kind",
+    type=click.Choice(list(FORMATS)),
+    default="text",
+    show_default=True,
+    help="How to write the result.",
+)
 output = _together(format_, digits)
 span = _together(
     click.option("--from", "low", type=int, help="The first outcome shown."),
     click.option("--to", "high", type=int, help="The last outcome shown."),
 )
-ask = click.option("--ask", type=click.Choice(["exactly", "at-least", "at-most"]), default="exactly", show_default=True, help="Which chance to show.", callback=lambda _, __, value: {"exactly": "pmf"}.get(value, value.replace("-", "_")))
+ask = click.option(
+    "--ask",
+    type=click.Choice(["exactly", "at-least", "at-most"]),
+    default="exactly",
+    show_default=True,
+    help="Which chance to show.",
+    callback=lambda _, __, value: {"exactly": "pmf"}.get(value, value.replace("-", "_")),
+)
 words = click.argument("words", metavar="ROLL", nargs=-1, required=True)
 file = click.option("-o", "--out", "path", metavar="FILE", required=True, help="The file to write.")
 title = click.option("--title", help="A title of your own.")
@@ -49,7 +71,14 @@ class Command(click.Command):
     def __init__(self, *args: Any, sweeps: bool = False, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._sweeps = sweeps
-        self.params.append(click.Option(["--max", "raised"], metavar="NAME=N", multiple=True, help=f"Raise a limit: {', '.join(DEFAULTS)}."))
+        self.params.append(
+            click.Option(
+                ["--max", "raised"],
+                metavar="NAME=N",
+                multiple=True,
+                help=f"Raise a limit: {', '.join(DEFAULTS)}.",
+            )
+        )
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         rest, typed, pending = [], {}, iter(args)
@@ -66,7 +95,9 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         with limits(**dict(map(_raised, ctx.params.pop("raised")))), progress():
             if self._sweeps:
-                ctx.params["sweep"] = {name: _values(name, text) for name, text in ctx.params["sweep"].items()}
+                ctx.params["sweep"] = {
+                    name: _values(name, text) for name, text in ctx.params["sweep"].items()
+                }
             return super().invoke(ctx)
 
 
@@ -80,9 +111,16 @@ def _values(name: str, text: str) -> list[Fraction]:
     """A list such as 4,6,8, each part a number or a range low..high:step."""
     out: list[Fraction] = []
     for part in text.replace("−", "-").split(","):
-        if not (found := re.fullmatch(r"([^:]+?)(?:\.\.([^:]+)(?::(.+))?)?", part.strip())) or re.fullmatch(r"\d+-\d+", part):
-            raise RuleError(f"--{name} takes values such as 12, 4,6,8, 4..30 or 4..30:2, not {text!r}")
-        low, high, step = (Fraction(values.number(x, f"a value of --{name}")) for x in (found[1], found[2] or found[1], found[3] or "1"))
+        if not (
+            found := re.fullmatch(r"([^:]+?)(?:\.\.([^:]+)(?::(.+))?)?", part.strip())
+        ) or re.fullmatch(r"\d+-\d+", part):
+            raise RuleError(
+                f"--{name} takes values such as 12, 4,6,8, 4..30 or 4..30:2, not {text!r}"
+            )
+        low, high, step = (
+            Fraction(values.number(x, f"a value of --{name}"))
+            for x in (found[1], found[2] or found[1], found[3] or "1")
+        )
         if step <= 0 or high < low:
             raise RuleError(f"the range {part} for --{name} must run upwards, in steps above 0")
         count = (high - low) // step + 1
@@ -91,7 +129,9 @@ def _values(name: str, text: str) -> list[Fraction]:
     return out
 
 
-def rolls(texts: Sequence[str], dialect: str | None, sweep: Sweep, say: bool, single: bool = False) -> list[Distribution]:
+def rolls(
+    texts: Sequence[str], dialect: str | None, sweep: Sweep, say: bool, single: bool = False
+) -> list[Distribution]:
     """The rolls typed. With `single`, each symbol given has one value, which is put in."""
     out = []
     for text in texts:
@@ -103,7 +143,9 @@ def rolls(texts: Sequence[str], dialect: str | None, sweep: Sweep, say: bool, si
         raise RuleError(f"--{min(unknown)} gives a value to a symbol that is not in the roll")
     if single:
         if several := [name for name, own in sweep.items() if len(own) > 1]:
-            raise RuleError(f"--{several[0]} takes one value here; `symdice table` sweeps over several")
+            raise RuleError(
+                f"--{several[0]} takes one value here; `symdice table` sweeps over several"
+            )
         out = [roll.subs({name: own[0] for name, own in sweep.items()}) for roll in out]
     for roll in out if say else ():
         note(f"read {roll} as {roll.describe()}")
@@ -112,4 +154,6 @@ def rolls(texts: Sequence[str], dialect: str | None, sweep: Sweep, say: bool, si
 
 def require_values(found: Sequence[Distribution], sweep: Sweep, example: str) -> None:
     if missing := {symbol.name for roll in found for symbol in roll.free_symbols} - sweep.keys():
-        raise RuleError(f"the symbol {min(missing)} needs a value, as in --{min(missing)} {example}")
+        raise RuleError(
+            f"the symbol {min(missing)} needs a value, as in --{min(missing)} {example}"
+        )

@@ -57,31 +57,62 @@ def formulas(roll: Distribution, kind: str, digits: int) -> Iterator[str]:
             block = display([(left, [(right, "")])], longest=None)
             yield block.latex() if kind == "latex" else block.markdown() + "\n"
     elif kind == "json":
-        entries = {name: {"left": left, "text": plain(right), "latex": Printer().doprint(right)} for name, left, _, right in found}
-        yield json.dumps({"roll": str(roll), "reading": roll.describe(), "formulas": entries}, indent=2)
+        entries = {
+            name: {"left": left, "text": plain(right), "latex": Printer().doprint(right)}
+            for name, left, _, right in found
+        }
+        yield json.dumps(
+            {"roll": str(roll), "reading": roll.describe(), "formulas": entries}, indent=2
+        )
     elif kind == "csv":
-        yield Table(["name", "left", "right"], [(name, left, plain(right)) for name, left, _, right in found]).export("csv")
+        yield Table(
+            ["name", "left", "right"],
+            [(name, left, plain(right)) for name, left, _, right in found],
+        ).export("csv")
     else:
         yield f"{roll}: {roll.describe()}"
         for name, left, _, right in found:
-            near = f" (about {decimals.decimal(right, digits)})" if is_number(right) and not right.is_Integer else ""
+            near = (
+                f" ({decimals.decimal(right, digits)})"
+                if is_number(right) and not right.is_Integer
+                else ""
+            )
             heading = "" if left == name or name.startswith("initial") else f"{name}:\n  "
             yield f"{'  ' if name.startswith('initial') else chr(10)}{heading}{left} = {plain(right)}{near}"
 
 
 def proof(found: Proof, kind: str) -> str:
     if kind in ("text", "latex", "markdown"):
-        return {"text": proofs.terminal, "latex": proofs.latex, "markdown": proofs.markdown}[kind](found)
+        return {"text": proofs.terminal, "latex": proofs.latex, "markdown": proofs.markdown}[kind](
+            found
+        )
     steps = [
-        {"lhs": plain(s.lhs), "rhs": plain(s.rhs), "given": list(map(plain, s.given)), "reason": s.reason, "uses": [i + 1 for i in s.uses]}
+        {
+            "lhs": plain(s.lhs),
+            "rhs": plain(s.rhs),
+            "given": list(map(plain, s.given)),
+            "reason": s.reason,
+            "uses": [i + 1 for i in s.uses],
+        }
         for s in found.steps
     ]
     example = found.counterexample and {s.name: plain(x) for s, x in found.counterexample.items()}
     if kind == "json":
-        record = {"verdict": found.verdict, "reason": found.reason, "assumptions": list(map(plain, found.assumptions)), "counterexample": example, "steps": steps}
+        record = {
+            "verdict": found.verdict,
+            "reason": found.reason,
+            "assumptions": list(map(plain, found.assumptions)),
+            "counterexample": example,
+            "steps": steps,
+        }
         return json.dumps(record, indent=2)
-    rows = [(str(i), plain(s.lhs), plain(s.rhs), "; ".join(map(plain, s.given)), s.reason) for i, s in enumerate(found.steps, 1)]
-    at = "; ".join(f"{name} = {x}" for name, x in (example or {}).items()) or "; ".join(map(plain, found.assumptions))
+    rows = [
+        (str(i), plain(s.lhs), plain(s.rhs), "; ".join(map(plain, s.given)), s.reason)
+        for i, s in enumerate(found.steps, 1)
+    ]
+    at = "; ".join(f"{name} = {x}" for name, x in (example or {}).items()) or "; ".join(
+        map(plain, found.assumptions)
+    )
     rows.append((found.verdict, plain(found.lhs), plain(found.rhs), at, found.reason))
     return Table(["step", "lhs", "rhs", "where", "reason"], rows).export("csv")
 
@@ -91,9 +122,13 @@ def edge(pool: int, dice: int, threshold: int | None, limit: int | None) -> Tabl
     rolls = [shadowrun.second_chance(pool, limit=limit), shadowrun.break_the_limit(pool, dice)]
     table = side_by_side(rolls, 1 if threshold is None else threshold, threshold, names)
     first, second = (roll.mean() for roll in rolls)
-    verdicts = [Fact("better by the mean", "tie" if first == second else names[bool(second > first)])]
+    verdicts = [
+        Fact("better by the mean", "tie" if first == second else names[bool(second > first)])
+    ]
     if threshold is not None:
         verdicts.append(Fact(f"better against threshold {threshold}", table.rows[0][-1]))
     table._facts = (*table._facts, *verdicts)
-    table.title = f"Chance of reaching each threshold with {pool} dice and Edge {dice}" + ("" if limit is None else f", limit {limit}")
+    table.title = f"Chance of reaching each threshold with {pool} dice and Edge {dice}" + (
+        "" if limit is None else f", limit {limit}"
+    )
     return table

@@ -93,17 +93,25 @@ class Building:
         """As `compound`, with 1 taken off each extra roll."""
         return self._burst("penetrate", on, depth)
 
-    def _burst(self, kind: Literal["explode", "compound", "penetrate"], on: Faces | None, depth: int | None) -> "Distribution":
-        stage = nodes.Burst(kind, None if on is None else values.faces(on), _times(depth, "`depth`"))
+    def _burst(
+        self, kind: Literal["explode", "compound", "penetrate"], on: Faces | None, depth: int | None
+    ) -> "Distribution":
+        stage = nodes.Burst(
+            kind, None if on is None else values.faces(on), _times(depth, "`depth`")
+        )
         return self._new(verbs.staged(self._rule, kind, stage))
 
-    def count(self, *, at_least: Any = None, at_most: Any = None, on: Faces | None = None) -> "Distribution":
+    def count(
+        self, *, at_least: Any = None, at_most: Any = None, on: Faces | None = None
+    ) -> "Distribution":
         """How many dice match, extra dice included.
 
         >>> (3 @ d(6)).explode().count(at_least=5).pmf(2)
         35/162
         """
-        return self._new(verbs.staged(self._rule, "count", verbs.match(at_least, at_most, on, "count")))
+        return self._new(
+            verbs.staged(self._rule, "count", verbs.match(at_least, at_most, on, "count"))
+        )
 
     def score(self, worth: Mapping[int, int] | Callable[[int], int]) -> "Distribution":
         """Each die is worth what a mapping or function gives; a face not in a mapping is worth 0.
@@ -117,7 +125,9 @@ class Building:
             table = {face: worth(face) for face in sorted(self._faces())}
         else:
             raise RuleError(f"score takes a mapping or a function, not {values.shown(worth)}")
-        stage = verbs.scores({face: values.integer(v, f"the score of {face}") for face, v in table.items()})
+        stage = verbs.scores(
+            {face: values.integer(v, f"the score of {face}") for face, v in table.items()}
+        )
         return self._new(verbs.staged(self._rule, "score", stage))
 
     def _faces(self) -> set[int]:
@@ -125,10 +135,14 @@ class Building:
 
         def collect(die: Die) -> Die:
             whole = die.burst is not None and not die.separate
-            found.update(outcomes(replace(die, worth=None)) if whole else dice.throw(fixed_die(die)))
+            found.update(
+                outcomes(replace(die, worth=None)) if whole else dice.throw(fixed_die(die))
+            )
             return die
 
-        verbs.each_die(self._rule.pool if isinstance(self._rule, nodes.Keep) else self._rule, "score", collect)
+        verbs.each_die(
+            self._rule.pool if isinstance(self._rule, nodes.Keep) else self._rule, "score", collect
+        )
         return found
 
     def keep_highest(self, amount: Any = 1) -> "Distribution":
@@ -160,7 +174,9 @@ class Building:
         """The roll as one number, so that a pool keeps or drops it whole, extra dice and all."""
         return self._new(nodes.Total(self._rule))
 
-    def given(self, *, at_least: Any = None, at_most: Any = None, on: Faces | None = None) -> "Distribution":
+    def given(
+        self, *, at_least: Any = None, at_most: Any = None, on: Faces | None = None
+    ) -> "Distribution":
         """The roll on condition that its outcome matches.
 
         >>> d(6).explode().given(at_least=7).mean()
@@ -176,7 +192,9 @@ class Building:
         """
         if not callable(follow):
             raise RuleError("then takes a function from an outcome to a roll or an integer")
-        table = tuple((v, rule_of(follow(v), f"what follows {v}")) for v in sorted(outcomes(self._rule)))
+        table = tuple(
+            (v, rule_of(follow(v), f"what follows {v}")) for v in sorted(outcomes(self._rule))
+        )
         return self._new(nodes.Then(self._rule, table))
 
     def roll_again(
@@ -195,12 +213,20 @@ class Building:
         42/5
         """
         if when is None:
-            return self._new(nodes.Again(self._rule, verbs.match(at_least, at_most, on, "roll_again")))
+            return self._new(
+                nodes.Again(self._rule, verbs.match(at_least, at_most, on, "roll_again"))
+            )
         if not callable(when) or any(x is not None for x in (at_least, at_most, on)):
-            raise RuleError("roll_again takes either a function as when=, or a condition on the total")
+            raise RuleError(
+                "roll_again takes either a function as when=, or a condition on the total"
+            )
         if not isinstance(self._rule, nodes.Repeat | nodes.Group):
-            raise RuleError("when= tests the dice of a pool; for a total use on=, at_least= or at_most=")
-        return self._new(nodes.Again(self._rule, frozenset(filter(when, hands(self._rule, outcomes)))))
+            raise RuleError(
+                "when= tests the dice of a pool; for a total use on=, at_least= or at_most="
+            )
+        return self._new(
+            nodes.Again(self._rule, frozenset(filter(when, hands(self._rule, outcomes))))
+        )
 
     def tally(self, **faces: Faces) -> "Joint":
         """Several counts from the same dice, by name.
@@ -212,7 +238,9 @@ class Building:
 
         return Joint(self._rule, faces)
 
-    def subs(self, values_by_symbol: Mapping[Any, Any] | None = None, /, **values_by_name: Any) -> "Distribution":
+    def subs(
+        self, values_by_symbol: Mapping[Any, Any] | None = None, /, **values_by_name: Any
+    ) -> "Distribution":
         """The roll with symbols replaced. They are matched by name.
 
         >>> (n @ d(6)).subs(n=3).mean()
@@ -263,7 +291,9 @@ class Building:
         return self._new(nodes.Arithmetic("%", rule_of(other), self._rule))
 
     def __truediv__(self, other: Any) -> NoReturn:
-        raise RuleError("outcomes are integers: write X // 2 to round down, or -(-X // 2) to round up")
+        raise RuleError(
+            "outcomes are integers: write X // 2 to round down, or -(-X // 2) to round up"
+        )
 
     __rtruediv__ = __truediv__
 
@@ -271,7 +301,11 @@ class Building:
         return self._new(nodes.Repeat(self._rule, rule_of(member)))
 
     def __rmatmul__(self, count: Any) -> "Distribution":
-        size = rule_of(count) if isinstance(count, Building) else Const(values.whole(count, "the number of dice"))
+        size = (
+            rule_of(count)
+            if isinstance(count, Building)
+            else Const(values.whole(count, "the number of dice"))
+        )
         return self._new(nodes.Repeat(size, self._rule))
 
     def _compared(self, op: str, other: Any) -> "Distribution":
@@ -306,6 +340,8 @@ class Building:
 
 def named_values(by_symbol: Mapping[Any, Any] | None, by_name: Mapping[str, Any]) -> dict[str, Any]:
     if by_symbol is not None and not isinstance(by_symbol, Mapping):
-        raise RuleError("give values by name, as in subs(n=12), or as a mapping, as in subs({n: 12})")
+        raise RuleError(
+            "give values by name, as in subs(n=12), or as a mapping, as in subs({n: 12})"
+        )
     pairs = [*(by_symbol or {}).items(), *by_name.items()]
     return {str(name): values.number(value, f"the value of {name}") for name, value in pairs}

@@ -50,7 +50,11 @@ class Comparison:
 
     def _verdicts(self, names: Sequence[str] | None = None) -> list[tuple[str, str]]:
         first, second = names or (str(self.first), str(self.second))
-        out = [(f"{name} is better at", _spelled(runs)) for name, runs in ((first, self.first_better), (second, self.second_better)) if runs]
+        out = [
+            (f"{name} is better at", _spelled(runs))
+            for name, runs in ((first, self.first_better), (second, self.second_better))
+            if runs
+        ]
         if not out:
             return [(f"{first} and {second}", "the same law")]
         winner = {"first": first, "second": second, None: "neither"}[self.dominant]
@@ -81,7 +85,9 @@ def compare(first: Distribution, second: Distribution) -> Comparison:
     runs = list(_runs(upwards(a, b, start)))
     if a.down or b.down:  # X >= t fails exactly when -X >= 1 - t
         mirrored = _runs(upwards(b.mirror, a.mirror, 2 - start))
-        runs = _joined([*((sign, 1 - last, 1 - head, step) for sign, head, last, step in mirrored), *runs])
+        runs = _joined(
+            [*((sign, 1 - last, 1 - head, step) for sign, head, last, step in mirrored), *runs]
+        )
     found = (tuple(_range(*run[1:]) for run in runs if run[0] == sign) for sign in (1, -1))
     return Comparison(*rolls, *found)
 
@@ -115,7 +121,11 @@ def _joined(runs: list[Run]) -> list[Run]:
 def _range(head: Any, last: Any, step: int) -> Range:
     if head is S.NegativeInfinity and last is S.Infinity:
         return Range(head, last)
-    return Range(last, head, -step).reversed if head is S.NegativeInfinity else Range(head, last + 1, step)
+    return (
+        Range(last, head, -step).reversed
+        if head is S.NegativeInfinity
+        else Range(head, last + 1, step)
+    )
 
 
 def _spelled(runs: Sequence[Range]) -> str:
@@ -132,7 +142,12 @@ def _spelled(runs: Sequence[Range]) -> str:
     return "thresholds " + "; ".join(map(one, runs))
 
 
-def side_by_side(rolls: Sequence[Distribution], low: int | None, high: int | None, names: Sequence[str] | None = None) -> Table:
+def side_by_side(
+    rolls: Sequence[Distribution],
+    low: int | None,
+    high: int | None,
+    names: Sequence[str] | None = None,
+) -> Table:
     """The chance of reaching each threshold, with the verdict on each pair of rolls."""
     names = list(names or map(str, rolls))
     names = [name if names.count(name) == 1 else f"{name} ({i})" for i, name in enumerate(names, 1)]
@@ -140,7 +155,11 @@ def side_by_side(rolls: Sequence[Distribution], low: int | None, high: int | Non
     spans = [tables.span(law, low, high, 60) for law in laws]
     low, high = tables.span(laws[0], min(s for s, _ in spans), max(e for _, e in spans))
     rows = []
-    for t, *chances in zip(range(low, high + 1), *(tables.column(law, "at_least", low, high) for law in laws), strict=True):
+    for t, *chances in zip(
+        range(low, high + 1),
+        *(tables.column(law, "at_least", low, high) for law in laws),
+        strict=True,
+    ):
         best = [name for name, chance in zip(names, chances, strict=True) if chance == max(chances)]
         rows.append((t, *chances, "tie" if len(best) == len(names) else ", ".join(best)))
     facts = [Fact(f"mean of {name}", roll.mean()) for name, roll in zip(names, rolls, strict=True)]
@@ -150,7 +169,9 @@ def side_by_side(rolls: Sequence[Distribution], low: int | None, high: int | Non
                 other = names[j] if name.startswith(f"{names[i]} is") else names[i]
                 facts.append(Fact(name.replace(" is better at", f" beats {other} at"), verdict))
     columns = [Column("threshold"), *(Column(name, True) for name in names), Column("best")]
-    return Table._of(columns, rows, "Chance of reaching each threshold", facts=facts, fractions=False)
+    return Table._of(
+        columns, rows, "Chance of reaching each threshold", facts=facts, fractions=False
+    )
 
 
 def break_even(first: Any, second: Any, unknown: Symbol | str | None = None) -> Expr:
@@ -173,18 +194,41 @@ def break_even(first: Any, second: Any, unknown: Symbol | str | None = None) -> 
     if unknown is None and len(names) == 1:
         unknown = min(names)
     if (x := names.get(str(unknown))) is None:
-        raise RuleError(f"name the symbol to solve for, as in break_even(X, Y, {min(names)!r}); the means differ by {', '.join(names)}")
+        raise RuleError(
+            f"name the symbol to solve for, as in break_even(X, Y, {min(names)!r}); the means differ by {', '.join(names)}"
+        )
     if not gap.is_rational_function(x):
-        raise UnsupportedError(f"the means are not rational functions of {x}; sweep it with a table")
+        raise UnsupportedError(
+            f"the means are not rational functions of {x}; sweep it with a table"
+        )
     poly = Poly(fraction(gap)[0], x)
-    found = poly.sqf_part().real_roots() if len(names) == 1 else [factor(r) for r in roots(poly, cubics=False, quartics=False)]
+    found = (
+        poly.sqf_part().real_roots()
+        if len(names) == 1
+        else [factor(r) for r in roots(poly, cubics=False, quartics=False)]
+    )
     if len(names) > 1 and len(found) < poly.sqf_part().degree():
-        raise UnsupportedError(f"the means give an equation of degree {poly.degree()} in {x}; give the other symbols values first")
-    edges = [(row.form.slope(x), rational(row.form.constant), row.strict) for row in Region.of([x]).rows]
-    found = [r for r in found if not any((S(c) * r + rest).is_negative or (strict and (S(c) * r + rest).is_zero) for c, rest, strict in edges)]
+        raise UnsupportedError(
+            f"the means give an equation of degree {poly.degree()} in {x}; give the other symbols values first"
+        )
+    edges = [
+        (row.form.slope(x), rational(row.form.constant), row.strict) for row in Region.of([x]).rows
+    ]
+    found = [
+        r
+        for r in found
+        if not any(
+            (S(c) * r + rest).is_negative or (strict and (S(c) * r + rest).is_zero)
+            for c, rest, strict in edges
+        )
+    ]
     if len(found) > 1 and S.Zero in found and x.is_integer:
         found.remove(S.Zero)  # two empty pools tie, which is no answer
     if len(found) != 1:
         listed = ", ".join(map(str, found))
-        raise RuleError(f"the means are equal at several values of {x}: {listed}" if found else f"the means are equal at no value that {x} can take")
+        raise RuleError(
+            f"the means are equal at several values of {x}: {listed}"
+            if found
+            else f"the means are equal at no value that {x} can take"
+        )
     return found[0]

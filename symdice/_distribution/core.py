@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
 
-from sympy import Expr, Integer, Piecewise, S, Sum, Symbol, expand, factor, sqrt
+from sympy import Expr, Integer, Piecewise, S, Sum, Symbol, expand, sqrt
 
 from symdice import symbols as standard
+from symdice._algebra.rationals import rational, reduced
 from symdice._algebra.region import is_polynomial
 from symdice._algebra.upright import upright
-from symdice._algebra.rationals import rational, reduced
 from symdice._distribution.building import Building, rule_of, validate
 from symdice._exact.evaluate import law
 from symdice._exact.law import Law
@@ -169,7 +169,9 @@ class Distribution(Building):
         if not isinstance(symbol, Symbol):
             raise RuleError(f"the variable must be a SymPy symbol, not {values.shown(symbol)}")
         if symbol in self._rule.symbols:
-            raise RuleError(f"{symbol} is already a symbol of this roll; pass another as the variable")
+            raise RuleError(
+                f"{symbol} is already a symbol of this roll; pass another as the variable"
+            )
         return symbol
 
     def recurrence(self, along: Literal["size", "outcome"] | None = None) -> "Recurrence":
@@ -288,7 +290,9 @@ class Pool(Distribution):
     __slots__ = ()
 
     def __init__(self, members: Iterable[Any]) -> None:
-        rules = tuple(rule_of(m, "a member of a pool") for m in values.listed(members, "a pool's members"))
+        rules = tuple(
+            rule_of(m, "a member of a pool") for m in values.listed(members, "a pool's members")
+        )
         object.__setattr__(self, "_rule", nodes.Group(rules))
 
 

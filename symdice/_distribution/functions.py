@@ -19,7 +19,9 @@ def d(faces: Any) -> Distribution:
     (7/2, 4/3, p)
     """
     if isinstance(faces, str):
-        raise RuleError(f"d takes a number of sides; read notation with parse({values.shown(faces)})")
+        raise RuleError(
+            f"d takes a number of sides; read notation with parse({values.shown(faces)})"
+        )
     if isinstance(faces, Mapping):
         items = [(face, values.number(weight, "a weight")) for face, weight in faces.items()]
     elif isinstance(faces, Iterable):
@@ -40,7 +42,10 @@ def P(event: Distribution) -> Expr:
             f"P takes a comparison of rolls, not {values.shown(event)}. `==` and `!=` compare "
             "descriptions: for outcomes write P(X.eq(3)) or P(X.ne(Y))"
         )
-    if not isinstance(event._rule, nodes.Compare) and (event.pmf(0) + event.pmf(1) - 1).cancel() != 0:
+    if (
+        not isinstance(event._rule, nodes.Compare)
+        and (event.pmf(0) + event.pmf(1) - 1).cancel() != 0
+    ):
         raise RuleError("P takes a comparison such as P(X >= 5), and this roll is not just 0 or 1")
     return event.pmf(1)
 
@@ -74,7 +79,11 @@ def mixture(branches: Iterable[tuple[Any, Any]]) -> Distribution:
     >>> mixture([(d(4), 3), (d(12), 1)]).mean()
     7/2
     """
-    pairs = values.listed(branches.items() if isinstance(branches, Mapping) else branches, "a mixture")
+    pairs = values.listed(
+        branches.items() if isinstance(branches, Mapping) else branches, "a mixture"
+    )
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-        raise RuleError("mixture takes (roll, weight) pairs, as in mixture([(d(4), 3), (d(12), 1)])")
+        raise RuleError(
+            "mixture takes (roll, weight) pairs, as in mixture([(d(4), 3), (d(12), 1)])"
+        )
     return wrap(nodes.Mixture(tuple((rule_of(r), values.number(w, "a weight")) for r, w in pairs)))

@@ -76,7 +76,9 @@ class Joint:
         """The roll whose outcome is this function of the counts."""
         return self._read(_ByName(function, self.names))
 
-    def subs(self, values_by_symbol: Mapping[Any, Any] | None = None, /, **values_by_name: Any) -> "Joint":
+    def subs(
+        self, values_by_symbol: Mapping[Any, Any] | None = None, /, **values_by_name: Any
+    ) -> "Joint":
         """The counts with symbols replaced."""
         other = copy(self)
         other._pool = verbs.substituted(self._pool, named_values(values_by_symbol, values_by_name))
@@ -88,7 +90,9 @@ class Joint:
     def _check(self, names: Any) -> None:
         for name in names:
             if not isinstance(name, str) or name not in self._kinds:
-                raise RuleError(f"there is no count {values.shown(name)}; the counts are {', '.join(self.names)}")
+                raise RuleError(
+                    f"there is no count {values.shown(name)}; the counts are {', '.join(self.names)}"
+                )
 
     def _condition(self, function: Function | None, counts: Mapping[str, Any]) -> _Reader:
         if function is None and not counts:
@@ -112,18 +116,25 @@ class Joint:
         for start in sorted(starts):
             horizon, line = _eventual(outcome, start, step) if any(step) else (1, None)
             afford("reading the counts", horizon * len(starts) * 20_000)
-            path = [tuple(c + t * s for c, s in zip(start, step, strict=True)) for t in range(horizon + 1)]
+            path = [
+                tuple(c + t * s for c, s in zip(start, step, strict=True))
+                for t in range(horizon + 1)
+            ]
             points |= {counts: outcome(counts) for counts in path[:-1]}
             rays |= {(path[-1], *line)} if line else set()
         listed = frozenset((counts, v) for counts, v in points.items() if v is not None)
         return wrap(nodes.Tallied(self._pool, kinds, listed, frozenset(rays), step))
 
 
-def _eventual(outcome: Callable[[tuple[Any, ...]], Any], start: Counts, step: Counts) -> tuple[int, tuple[int, int] | None]:
+def _eventual(
+    outcome: Callable[[tuple[Any, ...]], Any], start: Counts, step: Counts
+) -> tuple[int, tuple[int, int] | None]:
     """From how many steps on the outcome is linear, with its value there and its slope."""
     horizon = [0]
     try:
-        result = outcome(tuple(Line(c, s, horizon) if s else c for c, s in zip(start, step, strict=True)))
+        result = outcome(
+            tuple(Line(c, s, horizon) if s else c for c, s in zip(start, step, strict=True))
+        )
     except (TypeError, AttributeError):
         raise UnsupportedError(
             "a count here has no bound, so a function of it may only add, subtract, compare and "
@@ -146,9 +157,19 @@ class _ByName:
         except ValueError:
             parameters = [inspect.Parameter("counts", inspect.Parameter.VAR_POSITIONAL)]
         kinds = {parameter.kind for parameter in parameters}
-        needed = [p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
-        self._names = names if inspect.Parameter.VAR_KEYWORD in kinds else tuple(p.name for p in parameters if p.name in names)
-        self._in_order = not self._names and (len(needed) == len(names) or inspect.Parameter.VAR_POSITIONAL in kinds)
+        needed = [
+            p.name
+            for p in parameters
+            if p.default is p.empty and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
+        ]
+        self._names = (
+            names
+            if inspect.Parameter.VAR_KEYWORD in kinds
+            else tuple(p.name for p in parameters if p.name in names)
+        )
+        self._in_order = not self._names and (
+            len(needed) == len(names) or inspect.Parameter.VAR_POSITIONAL in kinds
+        )
         if not self._in_order and (unknown := [name for name in needed if name not in names]):
             raise RuleError(f"there is no count {unknown[0]!r}; the counts are {', '.join(names)}")
 

@@ -44,9 +44,13 @@ def plot(
     laws = tables.swept_laws([roll for _, roll in named], "a plot")
     spans = [tables.span(law, low, high, 60) for law in laws]
     if tables.question(ask) != "pmf":
-        spans = [tables.span(laws[0], min(s for s, _ in spans), max(e for _, e in spans))] * len(laws)
+        spans = [tables.span(laws[0], min(s for s, _ in spans), max(e for _, e in spans))] * len(
+            laws
+        )
     curves = [
         Curve(str(name), list(enumerate(tables.column(law, ask, *ends), ends[0])), i)
         for i, (name, law, ends) in enumerate(zip(names, laws, spans, strict=True))
     ]
-    return Figure(Axes(curves, "outcome k", f"chance of {tables.QUESTIONS[ask]} k", bool(log)), str(title))
+    return Figure(
+        Axes(curves, "outcome k", f"chance of {tables.QUESTIONS[ask]} k", bool(log)), str(title)
+    )

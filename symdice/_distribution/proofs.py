@@ -49,7 +49,13 @@ def _sealed(record: Record) -> Proof:
     proof = Proof(**{part.name: getattr(record, part.name) for part in fields(record)})
     if proof.verdict == "undecided" or proof.check():
         return proof
-    return Proof(proof.lhs, proof.rhs, proof.given, "undecided", reason="the kernel did not accept the evidence found")
+    return Proof(
+        proof.lhs,
+        proof.rhs,
+        proof.given,
+        "undecided",
+        reason="the kernel did not accept the evidence found",
+    )
 
 
 def prove(lhs: Any, rhs: Any, given: Any = ()) -> Proof:
@@ -65,7 +71,11 @@ def prove(lhs: Any, rhs: Any, given: Any = ()) -> Proof:
     >>> prove(alternating, 0, given=[n >= 1]).verdict
     'proved'
     """
-    listed = [given] if isinstance(given, Basic | bool) else values.listed(() if given is None else given, "`given`")
+    listed = (
+        [given]
+        if isinstance(given, Basic | bool)
+        else values.listed(() if given is None else given, "`given`")
+    )
     conditions = tuple(part for condition in listed for part in _conditions(condition))
     if isinstance(lhs, Distribution) or isinstance(rhs, Distribution):
         return _sealed(laws.decide((rule_of(lhs), rule_of(rhs)), conditions))
@@ -86,13 +96,21 @@ def _expression(value: Any) -> Expr:
         return values.without_floats(value, "a number in a claim")
     if isinstance(value, bool | Basic):
         raise RuleError("prove takes the two sides apart, as in prove(lhs, rhs), not a condition")
-    return S(values.number(value, "a side of a claim that is neither a roll nor a SymPy expression"))
+    return S(
+        values.number(value, "a side of a claim that is neither a roll nor a SymPy expression")
+    )
 
 
 def _conditions(condition: Any) -> tuple[Basic, ...]:
     if isinstance(condition, bool):
-        raise RuleError(f"`given` holds the Python value {condition}, as n == 1 gives; write Eq(n, 1) or Ne(n, 1)")
-    if not (isinstance(condition, Relational | And | Or | Not) or condition is S.true or condition is S.false):
+        raise RuleError(
+            f"`given` holds the Python value {condition}, as n == 1 gives; write Eq(n, 1) or Ne(n, 1)"
+        )
+    if not (
+        isinstance(condition, Relational | And | Or | Not)
+        or condition is S.true
+        or condition is S.false
+    ):
         raise RuleError(f"`given` takes conditions such as k <= n, not {values.shown(condition)}")
     exact = values.without_floats(Tuple(condition), "a number in `given`")[0]
     return tuple(part for part in And.make_args(exact) if part is not S.true)
@@ -101,5 +119,7 @@ def _conditions(condition: Any) -> tuple[Basic, ...]:
 def theorem(rule: Rule, name: str) -> Proof:
     found = theorems(rule)
     if not isinstance(name, str) or name not in found:
-        raise RuleError(f"this roll has no theorem {values.shown(name)}; it has: {', '.join(found)}")
+        raise RuleError(
+            f"this roll has no theorem {values.shown(name)}; it has: {', '.join(found)}"
+        )
     return _sealed(found[name]())

@@ -39,7 +39,11 @@ class Recurrence:
     def __call__(self, *values: Any, **by_name: Any) -> Expr:
         names = [symbol.name for symbol in self.variables]
         given = dict(zip(names, values, strict=False))
-        if len(values) > len(names) or given.keys() & by_name.keys() or not {*names} <= {*given, *by_name}:
+        if (
+            len(values) > len(names)
+            or given.keys() & by_name.keys()
+            or not {*names} <= {*given, *by_name}
+        ):
             raise RuleError(f"this recurrence takes one value for each of {', '.join(names)}")
         given |= by_name
         outcome = given.pop(names[-1])
@@ -72,7 +76,11 @@ def recurrence(roll: Distribution, along: str | None) -> Recurrence:
     form = single(roll._rule)
     in_size = size.is_Symbol and size not in member.symbols
     if along == "size" and not in_size:
-        raise UnsupportedError("a recurrence in the size needs a pool whose size is one symbol, as in n @ d(6)")
-    if along == "size" or (along is None and in_size and (die := single(member)).fixed and not die.down):
+        raise UnsupportedError(
+            "a recurrence in the size needs a pool whose size is one symbol, as in n @ d(6)"
+        )
+    if along == "size" or (
+        along is None and in_size and (die := single(member)).fixed and not die.down
+    ):
         return Recurrence(*recurrences.in_pool_size(single(member), size, k), (size, k), roll)
     return Recurrence(*recurrences.in_outcome(form, k), (k,), roll)

@@ -37,7 +37,12 @@ def likely(law: Law, left_out: Fraction = _LEFT_OUT) -> tuple[int, int]:
 def span(law: Law, low: int | None, high: int | None, most: int = 20_000) -> tuple[int, int]:
     """The ends given; else the roll's own if there are few outcomes; else the likely ones."""
     start, end = law.low, law.high
-    if start is None or end is None or end - start >= most or _bulk(law, end - start) > _MOST_DIGITS:
+    if (
+        start is None
+        or end is None
+        or end - start >= most
+        or _bulk(law, end - start) > _MOST_DIGITS
+    ):
         if low is None or high is None:
             first, last = likely(law)
             start = start if start is not None and first - start < 30 else first
@@ -65,20 +70,34 @@ def column(law: Law, ask: str, low: int, high: int) -> list[Expr]:
     return reduced([denominator - c for c in row], denominator)
 
 
-def table(roll: Distribution, low: int | None, high: int | None, ask: str | None, title: str | None, sweep: Mapping[str, Any]) -> Table:
+def table(
+    roll: Distribution,
+    low: int | None,
+    high: int | None,
+    ask: str | None,
+    title: str | None,
+    sweep: Mapping[str, Any],
+) -> Table:
     if sweep:
         return _swept(roll, low, high, question(ask or "pmf"), title, sweep)
     law = roll._law("a table")
     low, high = span(law, low, high)
     asks = [question(ask)] if ask else list(QUESTIONS)
     bits = law.terms(low, high).denominator.bit_length()
-    afford("a table of fractions this long", cost((high - low + 1) * len(asks) // 3, bits, bits), count=3 * (high - low), bits=bits)
+    afford(
+        "a table of fractions this long",
+        cost((high - low + 1) * len(asks) // 3, bits, bits),
+        count=3 * (high - low),
+        bits=bits,
+    )
     rows = zip(range(low, high + 1), *(column(law, own, low, high) for own in asks), strict=True)
     outside = [(f"below {low}", law.at_most(low - 1)), (f"above {high}", law.at_least(high + 1))]
     facts = [Fact(name, rational(chance), True) for name, chance in outside if chance]
     facts += [Fact("mean", roll.mean()), Fact("standard deviation", roll.std())]
     columns = [Column("outcome"), *(Column(QUESTIONS[own], True) for own in asks)]
-    return Table._of(columns, list(rows), _title(roll, title), facts=facts, bars=1 if asks[0] == "pmf" else None)
+    return Table._of(
+        columns, list(rows), _title(roll, title), facts=facts, bars=1 if asks[0] == "pmf" else None
+    )
 
 
 def _title(roll: Distribution, title: str | None) -> str:
@@ -87,7 +106,9 @@ def _title(roll: Distribution, title: str | None) -> str:
     return roll.describe() if str(roll) == roll.describe() else f"{roll}: {roll.describe()}"
 
 
-def variants(roll: Distribution, sweep: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], Distribution]]:
+def variants(
+    roll: Distribution, sweep: Mapping[str, Any]
+) -> Iterator[tuple[dict[str, Any], Distribution]]:
     """The roll at each combination of the values."""
     names = sorted(symbol.name for symbol in roll.free_symbols)
     if unknown := [name for name in sweep if name not in names]:
@@ -95,7 +116,10 @@ def variants(roll: Distribution, sweep: Mapping[str, Any]) -> Iterator[tuple[dic
     lists = {}
     for name, own in sweep.items():
         many = isinstance(own, Iterable) and not isinstance(own, str)
-        lists[name] = [values.number(v, f"a value of {name}") for v in (values.listed(own, f"the values of {name}") if many else [own])]
+        lists[name] = [
+            values.number(v, f"a value of {name}")
+            for v in (values.listed(own, f"the values of {name}") if many else [own])
+        ]
         if not lists[name]:
             raise RuleError(f"there are no values for {name}")
     require("sweep", prod(map(len, lists.values())), "a sweep over this many values")
@@ -109,11 +133,21 @@ def swept_laws(rolls: Sequence[Distribution], what: str) -> list[Law]:
     last = rolls[-1]._law(what)
     size = max(last.last - last.shift, 0) + sum(last.up.values())
     bits = _bulk(last, 1) * 4 + 3 * size * bool(last.up)
-    afford(f"{what} of this size", cost(len(rolls) * size * 4, bits, isqrt(bits) * 10) * (len(rolls) > 1))
+    afford(
+        f"{what} of this size",
+        cost(len(rolls) * size * 4, bits, isqrt(bits) * 10) * (len(rolls) > 1),
+    )
     return [roll._law(what) for roll in rolls]
 
 
-def _swept(roll: Distribution, low: int | None, high: int | None, ask: str, title: str | None, sweep: Mapping[str, Any]) -> Table:
+def _swept(
+    roll: Distribution,
+    low: int | None,
+    high: int | None,
+    ask: str,
+    title: str | None,
+    sweep: Mapping[str, Any],
+) -> Table:
     points, rolls = zip(*variants(roll, sweep), strict=True)
     laws = swept_laws(rolls, "a table")
     spans = [span(law, low, high, _MOST_COLUMNS) for law in laws]
@@ -127,5 +161,9 @@ def _swept(roll: Distribution, low: int | None, high: int | None, ask: str, titl
         rows.append((*labels, *column(law, ask, start, end), *rest, own.mean()))
     columns = [*map(Column, sweep), *(Column(str(k), True) for k in range(start, end + 1))]
     columns += [*[Column("other", True)] * cut, Column("mean")]
-    heading = f"Chance of {QUESTIONS[ask]} each outcome of {_title(roll, None)}" if title is None else str(title)
+    heading = (
+        f"Chance of {QUESTIONS[ask]} k, for each outcome k of {_title(roll, None)}"
+        if title is None
+        else str(title)
+    )
     return Table._of(columns, rows, heading, fractions=False)

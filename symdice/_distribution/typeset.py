@@ -42,14 +42,22 @@ def latex(thing: Any) -> str:
     if isinstance(thing, list | tuple):
         return r",\quad ".join(map(latex, thing))
     if not isinstance(thing, Basic):
-        thing = S(Fraction(number(thing, "what latex is given, if it is no formula, roll, table or proof,")))
+        thing = S(
+            Fraction(
+                number(thing, "what latex is given, if it is no formula, roll, table or proof,")
+            )
+        )
     return Printer().doprint(thing)
 
 
 def notebook(roll: Distribution) -> str:
     heading = text.markdown(roll.describe())
     rows = []
-    for name, ask in (("G(z)", roll.pgf), (r"\text{mean}", roll.mean), (r"\text{variance}", roll.variance)):
+    for name, ask in (
+        ("G(z)", roll.pgf),
+        (r"\text{mean}", roll.mean),
+        (r"\text{variance}", roll.variance),
+    ):
         try:
             value = ask()
         except (UnsupportedError, LimitError):

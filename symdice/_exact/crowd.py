@@ -67,7 +67,9 @@ class _Crowd:
         z, count = field("z", QQ)[1], self._count
         size = len(members(self._pool)) if count is None else count.shift + polys.degree(count.top)
         size += 0 if count is None else polys.degree(count.up)
-        self._afford(6 * (max(map(abs, map(self._worth, self._values))) * (size + self._amount)) ** 2)
+        self._afford(
+            6 * (max(map(abs, map(self._worth, self._values))) * (size + self._amount)) ** 2
+        )
         series = self._series(lambda v: [0 * z, z**0], lambda v: [z ** self._worth(v)])
         total = sum(part * z**-shift for _, shift, part in self._parts(series))
         return _rational_law(total)
@@ -90,7 +92,9 @@ class _Crowd:
             if value is not None:
                 marks[value] = far(value)
             each = [self._member(member, marks) for member in members(self._pool)]
-            out.append(reduce(_times, each) if self._count is None else _compose(self._count, *each))
+            out.append(
+                reduce(_times, each) if self._count is None else _compose(self._count, *each)
+            )
         return out
 
     def _member(self, member: Rule, marks: dict[int, Marked]) -> Marked:

@@ -54,7 +54,9 @@ def upwards(a: Law, b: Law, start: int) -> Signs:
         reach = max(2 * reach, 2 * order + 2)
         require("rows", reach * period, "finding where one tail stays ahead")
         row = _gaps(a, b, pure, pure + period * (reach + order) - 1)
-        whole = _kept_sign(row[reach * period :][: polys.degree(tail)], Counter(tail), patient=False)
+        whole = _kept_sign(
+            row[reach * period :][: polys.degree(tail)], Counter(tail), patient=False
+        )
         cycle = [whole or _settled_sign(row[r::period], own) for r in range(period)]
         if None not in cycle:
             listed = _gaps(a, b, start, pure + period * reach - 1)
@@ -107,7 +109,9 @@ def _stays_positive(row: list[int], factors: Counter[polys.Poly], patient: bool)
             return False
         row = polys.multiply(row, f, len(row))[len(f) - 1 :]
     rest = product(factors - Counter(stages))
-    return all(c > 0 for c in row) and (all(c <= 0 for c in rest[1:]) or (patient and _contracts(row, rest)))
+    return all(c > 0 for c in row) and (
+        all(c <= 0 for c in rest[1:]) or (patient and _contracts(row, rest))
+    )
 
 
 def _largest_ratio(f: Sequence[int]) -> Fraction:
@@ -128,7 +132,9 @@ def _contracts(row: Sequence[int], f: Sequence[int]) -> bool:
     r, size = _largest_ratio(f), len(f) - 1
     if r <= 0:
         return False
-    slack = max(Fraction(1, 2**40), *(abs(Fraction(c, row[0]) / r**i - 1) for i, c in enumerate(row[:size])))
+    slack = max(
+        Fraction(1, 2**40), *(abs(Fraction(c, row[0]) / r**i - 1) for i, c in enumerate(row[:size]))
+    )
     weights = [Fraction(-c, f[0]) / r**i for i, c in enumerate(f) if i]
     # Each later u[i]/r**i, as a combination of u[0] and the deviations of the first window.
     later = [[Fraction(1), *(Fraction(i == j) for j in range(1, size))] for i in range(size)]
@@ -138,11 +144,20 @@ def _contracts(row: Sequence[int], f: Sequence[int]) -> bool:
 
     for m in range(1, _LONGEST_CYCLE):
         afford("comparing two tails", cost(m * size * size * 100, m * 200, m * 200))
-        later.append([sum((w * own[j] for w, own in zip(weights, later[::-1], strict=False)), Fraction(0)) for j in range(size)])
+        later.append(
+            [
+                sum((w * own[j] for w, own in zip(weights, later[::-1], strict=False)), Fraction(0))
+                for j in range(size)
+            ]
+        )
         if slack >= 1 or least(later[-1]) <= 0:
             return False
         first, *others = later[m:]
-        margins = ([slack * a + sign * (b - a) for a, b in zip(first, own, strict=True)] for own in others for sign in (1, -1))
+        margins = (
+            [slack * a + sign * (b - a) for a, b in zip(first, own, strict=True)]
+            for own in others
+            for sign in (1, -1)
+        )
         if all(least(margin) >= 0 for margin in margins):
             return True
     return False

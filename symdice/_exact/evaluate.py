@@ -83,7 +83,9 @@ def _kept(rule: nodes.Keep) -> Law:
 
     pool = rule.pool
     if isinstance(pool, Group):
-        return keep_from_crowd(rule, law) if has_separate_dice(pool) else fixed(Counter(pool.members))
+        return (
+            keep_from_crowd(rule, law) if has_separate_dice(pool) else fixed(Counter(pool.members))
+        )
     operations.check_count(count := law(pool.count))
     if has_separate_dice(pool) or not count.finite:
         return keep_from_crowd(rule, law)
@@ -92,11 +94,15 @@ def _kept(rule: nodes.Keep) -> Law:
     return operations.mix((fixed({pool.member: size}), weight) for size, weight in sizes)
 
 
-def hands(pool: Repeat | Group, table: Callable[[Rule], Mapping[int, Any]]) -> dict[tuple[int, ...], Any]:
+def hands(
+    pool: Repeat | Group, table: Callable[[Rule], Mapping[int, Any]]
+) -> dict[tuple[int, ...], Any]:
     """The weight of each sorted tuple of values that a pool's members can show."""
     if has_separate_dice(pool) or (isinstance(pool, Repeat) and not is_number(pool.count)):
         raise UnsupportedError("a condition on the dice needs a fixed number of them")
-    groups = Counter(pool.members) if isinstance(pool, Group) else {pool.member: law(pool.count).shift}
+    groups = (
+        Counter(pool.members) if isinstance(pool, Group) else {pool.member: law(pool.count).shift}
+    )
     tables = [(table(member), count) for member, count in groups.items()]
     afford("listing every hand", count=sum(groups.values()))
     count = prod(comb(len(faces) + size - 1, size) for faces, size in tables)

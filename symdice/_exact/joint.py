@@ -105,7 +105,9 @@ def _die(die: Die, kinds: Kinds, law: Callable[[Rule], Law]) -> Part:
 
     if die.burst and not die.separate:
         faces = [0, *chain(*kinds)]
-        return Part(1, tallied(operations.clamped_weights(law(die), min(faces) - 1, max(faces) + 1)), Law(0))
+        return Part(
+            1, tallied(operations.clamped_weights(law(die), min(faces) - 1, max(faces) + 1)), Law(0)
+        )
     table = dice.throw(die)
     stay = tallied({f: w for f, w in table.items() if f not in die.bursting})
     go = tallied({f: w for f, w in table.items() if f in die.bursting})
@@ -114,7 +116,9 @@ def _die(die: Die, kinds: Kinds, law: Callable[[Rule], Law]) -> Part:
         return Part(1, stay, law(replace(die, worth=verbs.scores(counted))))
     out = tallied(table)
     for _ in range(die.burst.depth or 0 if die.burst else 0):
-        afford("tallying this pool", 1000 * len(out) * len(go) * (die.burst.depth if die.burst else 1))
+        afford(
+            "tallying this pool", 1000 * len(out) * len(go) * (die.burst.depth if die.burst else 1)
+        )
         total, out = sum(out.values()), _convolve(out, go)
         for start, weight in stay.items():
             out[start] += weight * total

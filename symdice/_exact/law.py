@@ -158,7 +158,9 @@ class Law:
         """P(X <= k) for k in low..high."""
         row, denominator = self.terms(low, high)
         before = self.at_most(low - 1)
-        row, denominator = Terms(row, denominator).plus(Terms([before.numerator], before.denominator))
+        row, denominator = Terms(row, denominator).plus(
+            Terms([before.numerator], before.denominator)
+        )
         return Terms(polys.divide_series(row, (1, -1), len(row)), denominator)
 
     def weights(self) -> dict[int, int]:

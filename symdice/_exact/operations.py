@@ -124,7 +124,9 @@ def between(law: Law, low: int | None, high: int | None) -> Weighted | None:
         high = None
     if low is None and high is None:
         return law, Fraction(1)
-    chance = (1 if high is None else law.at_most(high)) - (0 if low is None else law.at_most(low - 1))
+    chance = (1 if high is None else law.at_most(high)) - (
+        0 if low is None else law.at_most(low - 1)
+    )
     if chance <= 0:
         return None
     first = min(law.first, law.first if high is None else high + 1) if low is None else low

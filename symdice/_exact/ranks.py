@@ -82,7 +82,9 @@ def _tail(groups: Groups, ranks: range) -> Factors:
     for counts in cartesian(*(range(count + 1) for _, count in rising)):
         if sum(counts) >= (ranks.start + 1 if ranks.start else len(ranks)):
             tail = tails.termwise([(up, c) for (up, _), c in zip(rising, counts, strict=True)])
-            gaps[sum(counts)].append(tails.stretched(tail, min(sum(counts) - ranks.start, len(ranks))))
+            gaps[sum(counts)].append(
+                tails.stretched(tail, min(sum(counts) - ranks.start, len(ranks)))
+            )
             afford(_WHAT, cost(polys.degree(gaps[sum(counts)][-1]) ** 2 * len(gaps), 3000))
     # With nothing dropped from the top, the rolls above the lowest kept one simply add.
     free = [{f: e * min(c, len(ranks) - 1) for f, e in up.items()} for up, c in rising]
@@ -186,7 +188,9 @@ def sweep(
 def _afford_sweep(
     tables: Sequence[tuple[Mapping[int, Any], int]], values: int, sums: int, ranks: range
 ) -> None:
-    states = prod(min(count + 1, ranks.stop) + (len(tables) > 1) * (count > 1) for _, count in tables)
+    states = prod(
+        min(count + 1, ranks.stop) + (len(tables) > 1) * (count > 1) for _, count in tables
+    )
     steps = values * states * sum(count for _, count in tables) * (sums // 6 + 10) // 2
     totals = [sum(table.values()) for table, _ in tables]
     if all(isinstance(total, int) for total in totals):

@@ -56,7 +56,9 @@ def at_most(rule: Rule, k: Expr) -> Expr:
         if rule.highest:
             return Mul(*(at_most(operand, k) for operand in rule.operands))
         return 1 - Mul(*(at_least(operand, k + 1) for operand in rule.operands))
-    return _settled(Add(*(c * _cumulative(form, k, rule, upwards=False) for c, form in forms(rule))))
+    return _settled(
+        Add(*(c * _cumulative(form, k, rule, upwards=False) for c, form in forms(rule)))
+    )
 
 
 def at_least(rule: Rule, k: Expr) -> Expr:
@@ -76,7 +78,11 @@ def _complement(chance: Expr) -> Expr:
 def _by_cases(rule: Rule) -> bool:
     """Whether a concrete roll reads better case by case than as a sum."""
     found = law(rule)
-    if not found.finite or found.last - found.shift < _FEW_OUTCOMES and max(found.top.values(), default=1) == 1:
+    if (
+        not found.finite
+        or found.last - found.shift < _FEW_OUTCOMES
+        and max(found.top.values(), default=1) == 1
+    ):
         return True
     return max(found.top.values()) == 1 or sums_needed(of_law(found)) > 2
 
@@ -97,7 +103,10 @@ def _cumulative(form: Form, k: Expr, rule: Rule, upwards: bool) -> Expr:
     if not form.top and not form.runs and form.finite:
         return Piecewise((1, form.shift >= k if upwards else form.shift <= k), (0, True))
     if (table := _listed(form, k)) is not None:
-        cases = [(upright(sum(c for v, c in table.items() if v < edge)), k < edge + upwards) for edge in table]
+        cases = [
+            (upright(sum(c for v, c in table.items() if v < edge)), k < edge + upwards)
+            for edge in table
+        ]
         below = Piecewise(*cases, (1, True))
         return _complement(below) if upwards else below
     if form.down or sums_needed(form) or not sums_needed(form, cumulative=True):
@@ -152,4 +161,7 @@ def bounded_moments(rule: Rule, order: int) -> list[Expr] | None:
     t = next(fresh(set(rule.symbols), "t"))
     reach = Mul(*(at_least(operand, t) for operand in others))
     steps = (expand(t**r - (t - 1) ** r) for r in range(1, order + 1))
-    return [S.One, *(_settled(Sum(step * reach, (t, 1, caps[0])), everything=True) for step in steps)]
+    return [
+        S.One,
+        *(_settled(Sum(step * reach, (t, 1, caps[0])), everything=True) for step in steps),
+    ]

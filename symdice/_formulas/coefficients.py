@@ -10,7 +10,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from sympy import Dummy, Eq, Expr, Max, Mod, Mul, Piecewise, Poly, S, Sum, Symbol, binomial, expand, factor, factorint, floor
+from sympy import (
+    Dummy,
+    Eq,
+    Expr,
+    Max,
+    Mod,
+    Mul,
+    Piecewise,
+    Poly,
+    S,
+    Sum,
+    Symbol,
+    binomial,
+    expand,
+    factor,
+    factorint,
+    floor,
+)
 
 from symdice._algebra.region import Region
 from symdice._formulas.forms import ONE_MINUS_Z, Base, Form, base_of, value
@@ -70,7 +87,15 @@ def coefficient(form: Form, k: Expr, cumulative: bool = False) -> Expr:
     if not indices:
         return Piecewise((1, Eq(degree, 0)), (0, True))
     # The index that the degree fixes is best one of step 1 that would have no bound of its own.
-    last = min(indices, key=lambda x: (x.step != 1, x.is_running_total, _bounded(x.exponent), x.base != ONE_MINUS_Z))
+    last = min(
+        indices,
+        key=lambda x: (
+            x.step != 1,
+            x.is_running_total,
+            _bounded(x.exponent),
+            x.base != ONE_MINUS_Z,
+        ),
+    )
     taken = S(k).free_symbols.union(*(S(x).free_symbols for x in (form.shift, *powers.values())))
     taken |= {s for f in powers for part in f for x in part for s in x.free_symbols}
     names = fresh(taken)
@@ -93,7 +118,11 @@ def sums_needed(form: Form, cumulative: bool = False) -> int:
 
 def _bounded(exponent: Expr) -> bool:
     """Whether the power is a polynomial, as pool sizes are never negative."""
-    return not any(term.could_extract_minus_sign() for term in expand(exponent).as_ordered_terms() if term.free_symbols or exponent.is_Integer)
+    return not any(
+        term.could_extract_minus_sign()
+        for term in expand(exponent).as_ordered_terms()
+        if term.free_symbols or exponent.is_Integer
+    )
 
 
 def _reach(index: _Index, degree: Expr) -> Expr:

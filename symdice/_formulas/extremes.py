@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sympy import Add, Eq, Expr, Max, Min, Piecewise, S, Sum, factor
+from sympy import Add, Eq, Expr, Max, Min, Piecewise, S, Sum
 
 from symdice._algebra.upright import upright
 from symdice._formulas.coefficients import fresh
@@ -34,7 +34,9 @@ class Extreme(NamedTuple):
 
 def extreme(rule: Rule) -> Extreme | None:
     match rule:
-        case nodes.Keep(nodes.Repeat(nodes.Const(size), member), (nodes.Cut(keep, highest, 1),), None):
+        case nodes.Keep(
+            nodes.Repeat(nodes.Const(size), member), (nodes.Cut(keep, highest, 1),), None
+        ):
             if rule.symbols and not (isinstance(member, Die) and member.separate):
                 return Extreme(S(size), member, highest, keep)
     return None
@@ -52,7 +54,13 @@ def _reached(found: Extreme) -> dict[int, Expr]:
 
 def _table(found: Extreme) -> dict[int, Expr]:
     reached = _reached(found)
-    return dict(zip(reached, (b - a for a, b in zip([0, *reached.values()], reached.values(), strict=False)), strict=True))
+    return dict(
+        zip(
+            reached,
+            (b - a for a, b in zip([0, *reached.values()], reached.values(), strict=False)),
+            strict=True,
+        )
+    )
 
 
 def _or_empty(found: Extreme, empty: Expr, usual: Expr) -> Expr:

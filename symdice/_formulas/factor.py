@@ -3,11 +3,24 @@
 from math import comb
 from typing import NamedTuple
 
-from sympy import Add, Dummy, Expr, Integer, Mul, Pow, S, Sum, Symbol, binomial, expand, factor, hyper
+from sympy import (
+    Add,
+    Dummy,
+    Expr,
+    Integer,
+    Mul,
+    Pow,
+    S,
+    Sum,
+    Symbol,
+    binomial,
+    expand,
+    hyper,
+)
 
-from symdice._algebra.upright import upright
 from symdice._algebra import polys
 from symdice._algebra.rationals import reduced
+from symdice._algebra.upright import upright
 from symdice._formulas.coefficients import fresh
 from symdice._formulas.forms import Form, single
 from symdice._limits import afford, cost
@@ -26,11 +39,15 @@ class Geometric(NamedTuple):
     def sum_form(self, n: Expr, k: Expr) -> Expr:
         """Choose the j dice that score, then share the k hits among them."""
         j = next(fresh(set().union(*(S(x).free_symbols for x in (n, k, *self)))))
-        term = binomial(n, j) * binomial(k - 1, j - 1) * self.miss ** (n - j) * self.scale ** (j - 1)
+        term = (
+            binomial(n, j) * binomial(k - 1, j - 1) * self.miss ** (n - j) * self.scale ** (j - 1)
+        )
         return Sum(term, (j, 1, n))
 
     def hypergeometric_form(self, n: Expr, k: Expr) -> Expr:
-        return n * self.miss ** (n - 1) * hyper((1 - n, 1 - k), (2,), upright(self.scale / self.miss))
+        return (
+            n * self.miss ** (n - 1) * hyper((1 - n, 1 - k), (2,), upright(self.scale / self.miss))
+        )
 
     def polynomial(self, n: Expr, k: Symbol) -> Expr:
         """f_n(k), multiplied out if n is a number."""
@@ -49,7 +66,12 @@ class Geometric(NamedTuple):
         unit = int(self.miss.q * self.scale.q)
         miss, scale = int(self.miss * unit), int(self.scale * unit)
         bits = n * (unit * (miss + scale) * n).bit_length()
-        afford("multiplying out the polynomial", cost(n * n, bits // 2) + cost(n, bits, bits), count=n, bits=bits)
+        afford(
+            "multiplying out the polynomial",
+            cost(n * n, bits // 2) + cost(n, bits, bits),
+            count=n,
+            bits=bits,
+        )
         weights = [comb(n, j) * miss ** (n - j) * scale ** (j - 1) for j in range(1, n + 1)]
         numerators, denominator = polys.from_binomials(weights, 1)
         return _polynomial(reduced(numerators, denominator * unit ** (n - 1)), k)

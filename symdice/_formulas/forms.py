@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import reduce
 from itertools import product
 
-from sympy import Add, Dummy, Expr, Integer, Mul, Poly, S, Symbol, cancel, expand, factor, fraction
+from sympy import Add, Dummy, Expr, Integer, Mul, Poly, S, Symbol, cancel, expand, fraction
 
-from symdice._algebra.upright import upright
 from symdice._algebra.polys import Factors
+from symdice._algebra.upright import upright
 from symdice._exact import dice
 from symdice._exact.evaluate import law
 from symdice._exact.law import Law
@@ -42,7 +42,9 @@ class Form:
 
     def times(self, other: "Form") -> "Form":
         pairs = zip(self._parts, other._parts, strict=True)
-        return Form(self.shift + other.shift, *(_merged([*a.items(), *b.items()]) for a, b in pairs))
+        return Form(
+            self.shift + other.shift, *(_merged([*a.items(), *b.items()]) for a, b in pairs)
+        )
 
     def power(self, e: Expr) -> "Form":
         parts = (_merged((f, own * e) for f, own in part.items()) for part in self._parts)
@@ -88,7 +90,8 @@ class Form:
         for e, parts in groups.items():
             if e.is_Integer:
                 afford("writing out this generating function", bits=int(e) * 4 * len(parts))
-        return Mul(z**shift, *(Mul(*parts) ** e for e, parts in groups.items()))
+        once = groups.pop(S.One, [])
+        return Mul(z**shift, *once, *(Mul(*parts) ** e for e, parts in groups.items()))
 
     def ratio(self, z: Symbol) -> tuple[Poly, Poly]:
         """Numerator and denominator in lowest terms, for a fixed form."""
@@ -119,7 +122,9 @@ def base_of(table: Mapping[Expr, Expr]) -> tuple[Expr, Base]:
     if all(c.is_Rational for c in weights):
         unit = reduce(lambda a, b: a.gcd(b), weights) * (1 if weights[0] > 0 else -1)
         weights = [c / unit for c in weights]
-    return items[0][0], tuple((i - items[0][0], c) for (i, _), c in zip(items, weights, strict=True))
+    return items[0][0], tuple(
+        (i - items[0][0], c) for (i, _), c in zip(items, weights, strict=True)
+    )
 
 
 def of_table(table: Mapping[int, Expr]) -> Form:
@@ -130,7 +135,10 @@ def of_table(table: Mapping[int, Expr]) -> Form:
 def of_law(found: Law) -> Form:
     def convert(part: Factors) -> dict[Base, Expr]:
         afford("writing out this generating function", sum(map(len, part)) * 200_000)
-        return {tuple((Integer(i), Integer(c)) for i, c in enumerate(f) if c): Integer(e) for f, e in part.items()}
+        return {
+            tuple((Integer(i), Integer(c)) for i, c in enumerate(f) if c): Integer(e)
+            for f, e in part.items()
+        }
 
     return Form(Integer(found.shift), convert(found.top), convert(found.up), convert(found.down))
 
@@ -160,7 +168,9 @@ def forms(rule: Rule) -> Mixed:
             if not count.symbols:
                 check_count(law(count))
             each = single(member)
-            return [(a * b, out) for a, form in forms(count) for b, out in _composed(form, each, rule)]
+            return [
+                (a * b, out) for a, form in forms(count) for b, out in _composed(form, each, rule)
+            ]
         case Group(terms) | nodes.Add(terms):
             mixes = [forms(term) for term in terms]
             afford("a formula for this mixture", reduce(lambda a, b: a * len(b), mixes, 50_000_000))
@@ -172,21 +182,32 @@ def forms(rule: Rule) -> Mixed:
             return forms(inner)
         case nodes.Negate(inner):
             return [(chance, form.mirror()) for chance, form in forms(inner)]
-        case nodes.Arithmetic("*", nodes.Const(c), other) | nodes.Arithmetic("*", other, nodes.Const(c)) if isinstance(c, int):
+        case nodes.Arithmetic("*", nodes.Const(c), other) | nodes.Arithmetic(
+            "*", other, nodes.Const(c)
+        ) if isinstance(c, int):
             return [(chance, _scaled(form, c, rule)) for chance, form in forms(other)]
         case nodes.Mixture(branches):
             total = sum(S(weight) for _, weight in branches)
-            return [(upright(w / total) * c, form) for r, w in branches if w != 0 for c, form in forms(r)]
+            return [
+                (upright(w / total) * c, form)
+                for r, w in branches
+                if w != 0
+                for c, form in forms(r)
+            ]
         case nodes.Then(source, followers):
             table = chances(source)
-            return [(table[v] * c, form) for v, r in followers if v in table for c, form in forms(r)]
+            return [
+                (table[v] * c, form) for v, r in followers if v in table for c, form in forms(r)
+            ]
     return [(S.One, of_table(chances(rule)))]
 
 
 def _endless(die: Die) -> Form:
     stay, go, last = dice.steps(die)
     if go and min(go) < 0 < max(go):
-        raise UnsupportedError("an explosion whose steps go both up and down has no rational generating function")
+        raise UnsupportedError(
+            "an explosion whose steps go both up and down has no rational generating function"
+        )
     below = {abs(step): -weight for step, weight in go.items()}
     below[0] = below.get(0, 0) + sum(last.values())
     tail = _merged([(base_of(below)[1], S.One)])
@@ -198,13 +219,18 @@ def _scaled(form: Form, c: int, rule: Rule) -> Form:
         return _scaled(form.mirror(), -c, rule) if c else Form()
     if form.runs and c > 1:
         raise no_formula(rule)
-    top, up, down = ({tuple((i * c, w) for i, w in f): e for f, e in part.items()} for part in (form.top, form.up, form.down))
+    top, up, down = (
+        {tuple((i * c, w) for i, w in f): e for f, e in part.items()}
+        for part in (form.top, form.up, form.down)
+    )
     return Form(form.shift * c, top, up, down, form.runs)
 
 
 def _of_ratio(function: Expr) -> Form:
     """The form of a rational function with no poles inside the unit circle but at 0."""
-    top, bottom = ({i: c for (i,), c in Poly(part, _Z).terms()} for part in fraction(cancel(function)))
+    top, bottom = (
+        {i: c for (i,), c in Poly(part, _Z).terms()} for part in fraction(cancel(function))
+    )
     (rise, above), (fall, below) = base_of(top), base_of(bottom)
     return Form(rise - fall, _merged([(above, S.One)]), _merged([(below, S.One)]))
 

@@ -93,17 +93,23 @@ def _cumulants(raw: Row) -> Row:
 def _from_cumulants(cumulants: Row) -> Row:
     out = [S.One]
     for r in range(1, len(cumulants)):
-        out.append(_flat(sum(comb(r - 1, i - 1) * cumulants[i] * out[r - i] for i in range(1, r + 1))))
+        out.append(
+            _flat(sum(comb(r - 1, i - 1) * cumulants[i] * out[r - i] for i in range(1, r + 1)))
+        )
     return out
 
 
 def _flat(value: Expr) -> Expr:
-    return value if value.is_Rational else expand(value, deep=False, power_exp=False, power_base=False)
+    return (
+        value if value.is_Rational else expand(value, deep=False, power_exp=False, power_base=False)
+    )
 
 
 def _times(a: Row, b: Row) -> Row:
     """The product of two exponential generating functions."""
-    return [_flat(S(sum(comb(r, i) * a[i] * b[r - i] for i in range(r + 1)))) for r in range(len(a))]
+    return [
+        _flat(S(sum(comb(r, i) * a[i] * b[r - i] for i in range(r + 1)))) for r in range(len(a))
+    ]
 
 
 def _composed(outer: Row, inner: Row) -> Row:
@@ -119,7 +125,10 @@ def chained(stay: Row, go: Row, last: Row, depth: int | None) -> Row:
     """M = stay + go*M, from weighted power sums, for at most `depth` extra rolls."""
     stay, go, out = ([m / last[0] for m in row] for row in (stay, go, last))
     if depth is not None:
-        afford("this many extra rolls", depth * (depth + 100) * len(go) ** 2 * (300 if go[0].is_Rational else 300_000))
+        afford(
+            "this many extra rolls",
+            depth * (depth + 100) * len(go) ** 2 * (300 if go[0].is_Rational else 300_000),
+        )
         for _ in range(depth):
             out = [a + b for a, b in zip(stay, _times(go, out), strict=True)]
         return out

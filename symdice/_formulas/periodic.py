@@ -116,7 +116,9 @@ def piecewise(law: Law, k: Expr, cumulative: bool = False) -> Expr:
     if law.up:
         period, modes = _modes(law, cumulative)
         upper = _by_residue(period, modes, k)
-        while high - 1 > (low - 1 if law.down else law.shift - 2) and _at(period, modes, high - 1) == exact(high - 1):
+        while high - 1 > (low - 1 if law.down else law.shift - 2) and _at(
+            period, modes, high - 1
+        ) == exact(high - 1):
             high -= 1
     if law.down:
         lower = _by_residue(*_modes(law.mirror, cumulative), int(cumulative) - k)

@@ -1,6 +1,22 @@
 """Linear recurrences for a roll's probabilities, read off its generating function."""
 
-from sympy import Add, Dummy, Eq, Expr, Function, Mul, Piecewise, Poly, S, Symbol, cancel, factor, fraction, together
+from dataclasses import replace
+
+from sympy import (
+    Add,
+    Dummy,
+    Eq,
+    Expr,
+    Function,
+    Mul,
+    Piecewise,
+    Poly,
+    S,
+    Symbol,
+    cancel,
+    fraction,
+    together,
+)
 
 from symdice._algebra.upright import upright
 from symdice._formulas.forms import Form, value
@@ -57,7 +73,24 @@ def outcome_steps(form: Form, k: Expr) -> dict[int, Expr]:
 
 
 def in_outcome(form: Form, k: Symbol) -> tuple[Eq, tuple[Eq, ...]]:
+    if (
+        form.fixed
+        and form.up
+        and not form.down
+        and max([*form.top.values(), *form.up.values()]) == 1
+    ):
+        return _from_denominator(form, k), (Eq(P(form.shift), lowest_chance(form)),)
     steps = outcome_steps(form, k)
     right = Add(*(-c * P(k - i) for i, c in steps.items() if i))
     initial = () if form.down else (Eq(P(form.shift), lowest_chance(form)),)
     return Eq(steps[0] * P(k), right), initial
+
+
+def _from_denominator(form: Form, k: Symbol) -> Eq:
+    """With no powers to exploit, B*G = A has constant coefficients and is the shortest."""
+    top, bottom = replace(form, shift=S.Zero).ratio(_Z)
+    cases = [(S.Zero, k < form.shift)]
+    for i, c in enumerate(reversed(top.all_coeffs())):
+        cases[-1:] = [*(case for case in cases[-1:] if case[0] != c), (c, k <= form.shift + i)]
+    earlier = Add(*(-c * P(k - i) for (i,), c in bottom.terms() if i))
+    return Eq(bottom.EC() * P(k), earlier + Piecewise(*cases, (0, True)))

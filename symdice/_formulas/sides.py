@@ -32,7 +32,9 @@ def _settled(die: Die) -> int:
     return max([0, *listed]) + 1 + (die.burst is not None and not listed)
 
 
-def die_moments(die: Die, order: int, chained: Callable[[Row, Row, Row], Row], moments: Moments) -> Row:
+def die_moments(
+    die: Die, order: int, chained: Callable[[Row, Row, Row], Row], moments: Moments
+) -> Row:
     assert isinstance(die.faces, Sides)
     s = _S if die.symbols else S(die.faces.count)
     rerolled = [face for face in die.reroll.on if face > 0] if die.reroll else []
@@ -41,7 +43,13 @@ def die_moments(die: Die, order: int, chained: Callable[[Row, Row, Row], Row], m
         q, times = len(rerolled) / s, die.reroll.times
         afford("this many rerolls", (times or 0) ** 2 * 1_000_000)
         kept = S.Zero if times is None else q**times / sum(q**i for i in range(times + 1))
-    on = [] if die.burst is None else [s] if die.burst.on is None else [f for f in die.burst.on if f > 0]
+    on = (
+        []
+        if die.burst is None
+        else [s]
+        if die.burst.on is None
+        else [f for f in die.burst.on if f > 0]
+    )
     penalty = int(die.burst is not None and die.burst.kind == "penetrate")
 
     def over_bursting(shift: int) -> Row:
@@ -49,7 +57,8 @@ def die_moments(die: Die, order: int, chained: Callable[[Row, Row, Row], Row], m
         return [S(sum(w * (f - shift) ** r for f, w in weights)) for r in range(order + 1)]
 
     last = [
-        (bernoulli(r + 1, s + 1) - bernoulli(r + 1, 1)) / (r + 1) + (kept - 1) * sum(f**r for f in rerolled)
+        (bernoulli(r + 1, s + 1) - bernoulli(r + 1, 1)) / (r + 1)
+        + (kept - 1) * sum(f**r for f in rerolled)
         for r in range(order + 1)
     ]
     stay = [a - b for a, b in zip(last, over_bursting(0), strict=True)]
@@ -83,7 +92,9 @@ def _for_all_sides(rule: Rule, sides: Expr, row: Row, settled: int, moments: Mom
         for general, value, found in zip(row, exact, cases, strict=True):
             if general.subs(_S, count) != value:
                 found.append((value, Eq(sides, count)))
-    return [Piecewise(*found, (m.subs(_S, sides), True)) for m, found in zip(row, cases, strict=True)]
+    return [
+        Piecewise(*found, (m.subs(_S, sides), True)) for m, found in zip(row, cases, strict=True)
+    ]
 
 
 def ranked_moments(rule: Rule, order: int, moments: Moments) -> Row | None:
@@ -93,7 +104,9 @@ def ranked_moments(rule: Rule, order: int, moments: Moments) -> Row | None:
     s of degree at most N + r, so that many exact values, and one more, determine it.
     """
     match rule:
-        case nodes.Keep(nodes.Repeat(nodes.Const(size) as count, Die() as die), cuts, None) if is_number(count) and not any(cut.symbols for cut in cuts):
+        case nodes.Keep(nodes.Repeat(nodes.Const(size) as count, Die() as die), cuts, None) if (
+            is_number(count) and not any(cut.symbols for cut in cuts)
+        ):
             dice = [(die, size)]
         case nodes.Keep(nodes.Group(members), cuts, None) if not any(cut.symbols for cut in cuts):
             dice = [(member, 1) for member in members]  # type: ignore[misc]
@@ -116,7 +129,12 @@ def ranked_moments(rule: Rule, order: int, moments: Moments) -> Row | None:
     counts = range(settled, settled + throws + order + 1)
     rows = [moments(_with_sides(rule, count), order) for count in counts]  # type: ignore[arg-type]
     row = [
-        cancel(interpolate([(c, m * scale.subs(_S, c)) for c, m in zip(counts, column, strict=True)], _S) / scale)
+        cancel(
+            interpolate(
+                [(c, m * scale.subs(_S, c)) for c, m in zip(counts, column, strict=True)], _S
+            )
+            / scale
+        )
         for column in zip(*rows, strict=True)
     ]
     assert isinstance(faces := dice[0][0].faces, Sides)

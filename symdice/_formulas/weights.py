@@ -6,10 +6,10 @@ from functools import reduce
 from operator import add
 from typing import Any
 
-from sympy import Expr, S, factor
+from sympy import Expr, S
 
-from symdice._algebra.upright import upright
 from symdice._algebra.rationals import rational
+from symdice._algebra.upright import upright
 from symdice._exact import dice, joint, ranks
 from symdice._exact.evaluate import finite_weights, hands, has_separate_dice, law
 from symdice._limits import afford
@@ -24,7 +24,7 @@ def no_formula(rule: nodes.Node, what: str = "this roll") -> UnsupportedError:
     names = sorted(symbol.name for symbol in rule.symbols)
     return UnsupportedError(
         f"there is no formula in {', '.join(names)} for {what}; "
-        f"give values first, as in .subs({names[0]}=...), or sweep with a table"
+        f"give values first, as in .subs({names[0]}=6) or --{names[0]} 6"
     )
 
 
@@ -44,12 +44,16 @@ def chances(rule: Rule) -> Table:
 
 def fixed_die(die: Die) -> Die:
     """The die, if its faces and their worth are numbers."""
-    if (isinstance(die.faces, nodes.Sides) and die.faces.symbols) or (die.worth and die.worth.symbols):
+    if (isinstance(die.faces, nodes.Sides) and die.faces.symbols) or (
+        die.worth and die.worth.symbols
+    ):
         raise no_formula(die)
     return die
 
 
-def stops_and_repeats(rule: Rule, when: nodes.Match | frozenset[tuple[int, ...]]) -> tuple[Table, Table]:
+def stops_and_repeats(
+    rule: Rule, when: nodes.Match | frozenset[tuple[int, ...]]
+) -> tuple[Table, Table]:
     """The totals of a finite roll that stand, and those that are rolled again."""
     if isinstance(when, nodes.Match):
         if when.symbols:
@@ -58,7 +62,9 @@ def stops_and_repeats(rule: Rule, when: nodes.Match | frozenset[tuple[int, ...]]
     else:
         assert isinstance(rule, Repeat | Group)
         cases = [(sum(hand), hand in when, c) for hand, c in hands(rule, chances).items()]
-    stay, go = (_mixed(({v: c}, S.One) for v, again, c in cases if again == side) for side in (0, 1))
+    stay, go = (
+        _mixed(({v: c}, S.One) for v, again, c in cases if again == side) for side in (0, 1)
+    )
     if not stay:
         raise RuleError("this roll never ends, since every outcome is rolled again")
     return stay, go
@@ -87,9 +93,13 @@ def _weights(rule: Rule) -> Table:
                 raise RuleError("the divisor can be 0; rule that out with .given(...)")
             return _pairs(chances(left), chances(right), nodes.OPERATORS[op])
         case nodes.Extreme(highest, operands):
-            return reduce(lambda a, b: _pairs(a, b, max if highest else min), map(chances, operands))
+            return reduce(
+                lambda a, b: _pairs(a, b, max if highest else min), map(chances, operands)
+            )
         case nodes.Mixture(branches):
-            return _mixed((chances(branch), S(weight)) for branch, weight in branches if weight != 0)
+            return _mixed(
+                (chances(branch), S(weight)) for branch, weight in branches if weight != 0
+            )
         case nodes.Given(inner, wanted) if not wanted.symbols:
             return {value: c for value, c in chances(inner).items() if wanted(value)}
         case nodes.Then(source, followers):
@@ -164,7 +174,11 @@ def joint_parts(pool: Rule, kinds: joint.Kinds) -> list[joint.Part]:
         return law(rule)
 
     if pool.symbols:
-        afford("a formula for joint counts", sum(concrete(r.count).last for r in pool.walk() if isinstance(r, Repeat)) ** 4 * 100_000)
+        afford(
+            "a formula for joint counts",
+            sum(concrete(r.count).last for r in pool.walk() if isinstance(r, Repeat)) ** 4
+            * 100_000,
+        )
     for node in pool.walk():
         if isinstance(node, Die):
             fixed_die(node)

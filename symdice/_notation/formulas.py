@@ -66,7 +66,9 @@ def condition(text: str) -> Basic:
     left, op, right = _parsed(text)
     if op is None:
         raise NotationError("a condition compares two formulas, as in k <= n")
-    return sp.Rel(_finite(_value(left, {})), _finite(_value(right, {})), "==" if op == "=" else str(op))
+    return sp.Rel(
+        _finite(_value(left, {})), _finite(_value(right, {})), "==" if op == "=" else str(op)
+    )
 
 
 def _parsed(text: str) -> list[Any]:
@@ -88,17 +90,25 @@ def _finite(value: Expr) -> Expr:
 
 def _symbol(name: str, bound: Mapping[str, Symbol]) -> Expr:
     if len(name) > 1:
-        raise NotationError(f"{values.shown(name)} is not known; symbols are single letters, so write a product with *, and oo only as the end of a sum")
+        raise NotationError(
+            f"{values.shown(name)} is not known; symbols are single letters, so write a product with *, and oo only as the end of a sum"
+        )
     if name in bound:
         return bound[name]
     if name in "pq":
         return Chance(name)
-    return Symbol(name, real=True) if name in "xyz" else Symbol(name, integer=True, nonnegative=True)
+    return (
+        Symbol(name, real=True) if name in "xyz" else Symbol(name, integer=True, nonnegative=True)
+    )
 
 
 def _value(node: Any, bound: Mapping[str, Symbol]) -> Expr:
     if not isinstance(node, Tree):
-        return sp.Rational(values.number(str(node), "a number")) if node.type == "NUMBER" else _symbol(str(node), bound)
+        return (
+            sp.Rational(values.number(str(node), "a number"))
+            if node.type == "NUMBER"
+            else _symbol(str(node), bound)
+        )
     parts = node.children
     if node.data == "call":
         found = _call(str(parts[0]), parts[1:], bound)
@@ -112,8 +122,17 @@ def _value(node: Any, bound: Mapping[str, Symbol]) -> Expr:
         found = _power(_value(parts[0], bound), _value(parts[2], bound))
     else:
         found = _value(parts[0], bound)
-        for op, other in zip(parts[1::2], (_value(part, bound) for part in parts[2::2]), strict=True):
-            found = _finite({"+": found.__add__, "-": found.__sub__, "*": found.__mul__, "/": found.__truediv__}[str(op)](other))
+        for op, other in zip(
+            parts[1::2], (_value(part, bound) for part in parts[2::2]), strict=True
+        ):
+            found = _finite(
+                {
+                    "+": found.__add__,
+                    "-": found.__sub__,
+                    "*": found.__mul__,
+                    "/": found.__truediv__,
+                }[str(op)](other)
+            )
             reading.require_small(found)
     reading.require_small(found)
     return _finite(found)
@@ -135,7 +154,11 @@ def _call(name: str, arguments: list[Any], bound: Mapping[str, Symbol]) -> Expr:
     if name.lower() == "sum":
         return _sum(arguments, bound)
     if name.lower() not in _FUNCTIONS:
-        advice = f"write {name}*(...) for a product" if len(name) == 1 else f"the functions are sum, {', '.join(_FUNCTIONS)}"
+        advice = (
+            f"write {name}*(...) for a product"
+            if len(name) == 1
+            else f"the functions are sum, {', '.join(_FUNCTIONS)}"
+        )
         raise NotationError(f"there is no function {values.shown(name)}; {advice}")
     count, function = _FUNCTIONS[name.lower()]
     if len(arguments) != count:

@@ -37,7 +37,9 @@ PATTERN = "|".join(
         rf"{_OP} *-?\d+(?= *(?:!|f\d|f[<>=]|x[<>=]))",
     ]
 )
-_PARTS = re.compile(rf"(?P<name>(?:keep|drop) +[a-z]+|!!|!p|!|[a-z]*) *(?:on +)?(?P<op>{_OP})? *(?P<value>.*)")
+_PARTS = re.compile(
+    rf"(?P<name>(?:keep|drop) +[a-z]+|!!|!p|!|[a-z]*) *(?:on +)?(?P<op>{_OP})? *(?P<value>.*)"
+)
 _KINDS = {
     "reroll": ("ro", "rr", "r", "reroll"),
     "low": ("min", "mi"),
@@ -94,18 +96,28 @@ class Term:
         return replace(self, modifiers=new).text
 
     def ambiguous(self, *readings: str) -> NotationError:
-        return NotationError(f"{self.text} means different things in different tools. Write {', or '.join(readings)}")
+        return NotationError(
+            f"{self.text} means different things in different tools. Write {', or '.join(readings)}"
+        )
 
     def of_kind(self, kind: str) -> Modifier | None:
         found = [m for m in self.modifiers if m.kind == kind]
         if len(found) > 1:
-            raise NotationError(f"{self.text} has both {found[0].text} and {found[1].text}; use one, with a list of faces such as {{1,2}} if need be")
+            raise NotationError(
+                f"{self.text} has both {found[0].text} and {found[1].text}; use one, with a list of faces such as {{1,2}} if need be"
+            )
         return found[0] if found else None
 
     def built(self, notes: list[str]) -> Distribution:
         """The modifiers apply as reroll, bounds, explode, keep, count."""
         last = self.modifiers[-1] if self.modifiers else None
-        if last and last.name == "x" and last.value.isdigit() and not last.op and self.dialect != "foundry":
+        if (
+            last
+            and last.name == "x"
+            and last.value.isdigit()
+            and not last.op
+            and self.dialect != "foundry"
+        ):
             return self._multiplied(last, notes)
         roll, cuts = self.roll, [m for m in self.modifiers if m.kind == "cut"]
         self._check_order(cuts)
@@ -117,7 +129,9 @@ class Term:
         if burst := self.of_kind("burst"):
             roll = self._burst(burst, roll)
             if cuts and burst.name not in ("!!", "!p", "compound", "penetrate"):
-                notes.append(f"in {self.text} the extra dice compete on their own; write !! to add them into the die that exploded")
+                notes.append(
+                    f"in {self.text} the extra dice compete on their own; write !! to add them into the die that exploded"
+                )
         for cut in cuts:
             roll = self._cut(cut, roll)
         return self._counted(roll)
@@ -125,25 +139,44 @@ class Term:
     def _multiplied(self, last: Modifier, notes: list[str]) -> Distribution:
         rest = self.without(last)
         dice_here = [die for die in verbs.dice(self.roll._rule) if isinstance(die, nodes.Die)]
-        if not rest.of_kind("burst") and any(die.faces.symbols or last.number <= die.top for die in dice_here):
-            raise self.ambiguous(f"{self.respelled(last, '!' + last.value)} to explode", f"{rest.text}*{last.value} to multiply")
+        if not rest.of_kind("burst") and any(
+            die.faces.symbols or last.number <= die.top for die in dice_here
+        ):
+            raise self.ambiguous(
+                f"{self.respelled(last, '!' + last.value)} to explode",
+                f"{rest.text}*{last.value} to multiply",
+            )
         return rest.built(notes) * last.number
 
     def _check_order(self, cuts: Sequence[Modifier]) -> None:
         if not cuts:
             return
-        late = [m for m in self.modifiers[self.modifiers.index(cuts[0]) :] if m.kind in ("burst", "reroll")]
+        late = [
+            m
+            for m in self.modifiers[self.modifiers.index(cuts[0]) :]
+            if m.kind in ("burst", "reroll")
+        ]
         if late and self.dialect != "roll20":
             rest = self.without(late[0])
-            raise self.ambiguous(f"{rest.respelled(cuts[0], late[0].text + cuts[0].text)} to do that before keeping; doing it afterwards has no spelling")
-        both_ends = len(cuts) == 2 and {cut.name[0] for cut in cuts} == {"d"} and _is_highest(cuts[0]) != _is_highest(cuts[1])
+            raise self.ambiguous(
+                f"{rest.respelled(cuts[0], late[0].text + cuts[0].text)} to do that before keeping; doing it afterwards has no spelling"
+            )
+        both_ends = (
+            len(cuts) == 2
+            and {cut.name[0] for cut in cuts} == {"d"}
+            and _is_highest(cuts[0]) != _is_highest(cuts[1])
+        )
         if len(cuts) > 1 and not both_ends and self.dialect != "foundry":
             raise self.ambiguous("one keep or drop, or drop from both ends as in 5d6dl1dh1")
 
     def _times(self, reroll: Modifier) -> int | None:
         if reroll.name == "r" and self.dialect not in ("roll20", "foundry"):
-            repeated, once = (self.respelled(reroll, name + reroll.text[1:]) for name in ("rr", "ro"))
-            raise self.ambiguous(f"{repeated} to reroll until it stops matching", f"{once} to reroll once")
+            repeated, once = (
+                self.respelled(reroll, name + reroll.text[1:]) for name in ("rr", "ro")
+            )
+            raise self.ambiguous(
+                f"{repeated} to reroll until it stops matching", f"{once} to reroll once"
+            )
         return None if reroll.name == "rr" or (reroll.name, self.dialect) == ("r", "roll20") else 1
 
     def match(self, modifier: Modifier) -> nodes.Match:
@@ -159,12 +192,19 @@ class Term:
             strict = number + (1 if op == ">" else -1)
             shared = modifier.name in ("", "r", "ro", "f", "!", "!!", "!p")
             if shared and self.dialect is None:
-                one, other = (self.respelled(modifier, f"{modifier.name}{op}={edge}") for edge in (number, strict))
-                raise self.ambiguous(f"{one} to include {number}, as Roll20 does", f"{other} to leave it out")
+                one, other = (
+                    self.respelled(modifier, f"{modifier.name}{op}={edge}")
+                    for edge in (number, strict)
+                )
+                raise self.ambiguous(
+                    f"{one} to include {number}, as Roll20 does", f"{other} to leave it out"
+                )
             number = number if shared and self.dialect == "roll20" else strict
         if op in ("", "="):
             if not isinstance(number, int):
-                raise NotationError(f"{modifier.text} needs a number, or >= or <= before the symbol")
+                raise NotationError(
+                    f"{modifier.text} needs a number, or >= or <= before the symbol"
+                )
             return nodes.Match(on=frozenset([number]))
         return nodes.Match(number) if ">" in op else nodes.Match(None, number)
 
@@ -176,8 +216,12 @@ class Term:
         found: set[int] = set()
 
         def collect(die: nodes.Die) -> nodes.Die:
-            if wanted.symbols or (isinstance(die.faces, nodes.Sides) and die.faces.symbols and wanted.high is None):
-                raise NotationError(f"{modifier.text} needs numbers for its faces and for the die's sides")
+            if wanted.symbols or (
+                isinstance(die.faces, nodes.Sides) and die.faces.symbols and wanted.high is None
+            ):
+                raise NotationError(
+                    f"{modifier.text} needs numbers for its faces and for the die's sides"
+                )
             if isinstance(die.faces, nodes.Weights):
                 faces: Any = [face for face, _ in die.faces.items]
             else:
@@ -196,8 +240,16 @@ class Term:
             if burst is self.modifiers[-1] and not self.of_kind("count"):
                 test, plain = f"{burst.op}{burst.value}", self.respelled(burst, burst.name)
                 faces = f"x{test}" if burst.name == "!" else f"{burst.name}{{...}}"
-                total = f"sum({self.without(burst).text})!={burst.value}" if burst.text.startswith("!=") else f"sum({plain}){test}"
-                raise self.ambiguous(f"{self.respelled(burst, faces)} to explode on those faces and add", f"{plain}cs{test} to explode on the top face and count", f"{total} to test the total")
+                total = (
+                    f"sum({self.without(burst).text})!={burst.value}"
+                    if burst.text.startswith("!=")
+                    else f"sum({plain}){test}"
+                )
+                raise self.ambiguous(
+                    f"{self.respelled(burst, faces)} to explode on those faces and add",
+                    f"{plain}cs{test} to explode on the top face and count",
+                    f"{total} to test the total",
+                )
         on = self._faces(burst, roll) if burst.value else None
         if burst.name in ("!!", "compound"):
             return roll.compound(on)
@@ -209,8 +261,15 @@ class Term:
         amount = cut.number if cut.value else 1
         pool = 1 @ roll if isinstance(roll._rule, nodes.Die) else roll
         size = pool._rule.count if isinstance(pool._rule, nodes.Repeat) else None
-        if cut.name == "d" and isinstance(size, nodes.Const) and not size.symbols and amount >= size.value:
-            raise NotationError(f"{self.text} would drop every die. Write {self.without(cut).text}+{cut.text} to add a die, or dl{amount} to drop")
+        if (
+            cut.name == "d"
+            and isinstance(size, nodes.Const)
+            and not size.symbols
+            and amount >= size.value
+        ):
+            raise NotationError(
+                f"{self.text} would drop every die. Write {self.without(cut).text}+{cut.text} to add a die, or dl{amount} to drop"
+            )
         how = nodes.Cut(cut.name[0] == "k", _is_highest(cut), amount)
         return wrap(verbs.cut(pool._rule, how, cut.text))
 
@@ -218,13 +277,17 @@ class Term:
         count, fail = self.of_kind("count"), self.of_kind("fail")
         if count is None:
             if fail:
-                raise NotationError(f"{fail.text} takes from a count of successes, as in {self.head}cs>=6{fail.text}")
+                raise NotationError(
+                    f"{fail.text} takes from a count of successes, as in {self.head}cs>=6{fail.text}"
+                )
             return roll
         if fail is None:
             return wrap(verbs.staged(roll._rule, count.text, self.match(count)))
         burst = self.of_kind("burst")
         if burst and burst.name in ("!!", "!p", "compound", "penetrate"):
-            raise NotationError(f"{fail.text} cannot be combined with {burst.name}; use ! for extra dice")
+            raise NotationError(
+                f"{fail.text} cannot be combined with {burst.name}; use ! for extra dice"
+            )
         hits, misses = self._faces(count, roll), self._faces(fail, roll)
         return roll.score({face: (face in hits) - (face in misses) for face in hits | misses})
 

@@ -14,7 +14,18 @@ from symdice._limits import require
 from symdice._rules.values import shown
 from symdice.errors import NotationError
 
-_SPELLINGS = {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "*", "·": "*", "÷": "/", "≥": ">=", "≤": "<=", "≠": "!="}
+_SPELLINGS = {
+    "−": "-",
+    "–": "-",
+    "—": "-",
+    "‐": "-",
+    "×": "*",
+    "·": "*",
+    "÷": "/",
+    "≥": ">=",
+    "≤": "<=",
+    "≠": "!=",
+}
 _CONTEXT = 50
 _LONGEST_BITS = 10_000
 
@@ -28,7 +39,9 @@ def cleaned(text: Any, what: str) -> str:
     def plain(c: str) -> str:
         if c.isspace() or c in "\u200b\ufeff":
             return " "
-        return unicodedata.normalize("NFKC", c) if "\uff01" <= c <= "\uff5e" else _SPELLINGS.get(c, c)
+        return (
+            unicodedata.normalize("NFKC", c) if "\uff01" <= c <= "\uff5e" else _SPELLINGS.get(c, c)
+        )
 
     return "".join(map(plain, text))
 
@@ -44,7 +57,9 @@ def _parser(grammar: str) -> Lark:
     return Lark(grammar, parser="lalr", g_regex_flags=re.ASCII)
 
 
-def tree(grammar: str, text: str, words: tuple[str, ...], hint: Callable[[str, int], str]) -> Tree[Token]:
+def tree(
+    grammar: str, text: str, words: tuple[str, ...], hint: Callable[[str, int], str]
+) -> Tree[Token]:
     """The parse tree. `words` are those worth suggesting, and `hint` advises on other slips."""
     depth = 0
     for c in text:
@@ -56,26 +71,42 @@ def tree(grammar: str, text: str, words: tuple[str, ...], hint: Callable[[str, i
         found = _parser(grammar).parse(text)
     except UnexpectedInput as error:
         ended = getattr(getattr(error, "token", None), "type", "") == "$END"
-        raise _mistake(text, len(text.rstrip()) if ended else error.pos_in_stream or 0, words, hint) from None
+        raise _mistake(
+            text, len(text.rstrip()) if ended else error.pos_in_stream or 0, words, hint
+        ) from None
     level: list[Any] = [found]
     for height in range(len(text)):
-        if not (level := [child for node in level if isinstance(node, Tree) for child in node.children]):
+        if not (
+            level := [child for node in level if isinstance(node, Tree) for child in node.children]
+        ):
             break
         require("nesting", height // 4, "text nested this deeply")
     return found
 
 
-def _mistake(text: str, position: int, words: tuple[str, ...], hint: Callable[[str, int], str]) -> NotationError:
-    position += len(text[position:]) - len(text[position:].lstrip()) if text[position:].strip() else 0
+def _mistake(
+    text: str, position: int, words: tuple[str, ...], hint: Callable[[str, int], str]
+) -> NotationError:
+    position += (
+        len(text[position:]) - len(text[position:].lstrip()) if text[position:].strip() else 0
+    )
     if not text[position:].strip():
         opened = sum(map(text.count, "({")) > sum(map(text.count, ")}"))
-        return pointing(text, position, "a bracket is not closed" if opened else f"the text ends too soon; {hint(text, position)}")
+        return pointing(
+            text,
+            position,
+            "a bracket is not closed"
+            if opened
+            else f"the text ends too soon; {hint(text, position)}",
+        )
     for word in re.finditer(r"[^\W\d]{2,}", text):
         if word.start() <= position <= word.end() - 1 and word[0] not in words:
             near = get_close_matches(word[0], words, n=1, cutoff=0.7)
             advice = f"did you mean {near[0]!r}?" if near else hint(text, word.start())
             return pointing(text, word.start(), f"cannot read {shown(word[0])}; {advice}")
-    return pointing(text, position, f"cannot read {shown(text[position:].split()[0])}; {hint(text, position)}")
+    return pointing(
+        text, position, f"cannot read {shown(text[position:].split()[0])}; {hint(text, position)}"
+    )
 
 
 def require_small(value: Any) -> None:

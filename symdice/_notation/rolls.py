@@ -45,7 +45,23 @@ PLUS: /[-+]/
 TIMES: /\*|\/\/|\/|%|x(?= *[\d(])/
 %ignore " "
 """
-_WORDS = ("explode", "compound", "penetrate", "reroll", "hits", "keep", "drop", "highest", "lowest", "sum", "min", "max", "abs", "floor", "ceil")
+_WORDS = (
+    "explode",
+    "compound",
+    "penetrate",
+    "reroll",
+    "hits",
+    "keep",
+    "drop",
+    "highest",
+    "lowest",
+    "sum",
+    "min",
+    "max",
+    "abs",
+    "floor",
+    "ceil",
+)
 _COMMAND = re.compile(r"\s*(/(gm)?roll|/g?r|!roll|!r|output)(?![a-ce-z])")
 
 
@@ -69,7 +85,9 @@ def parse(text: str, dialect: str | None = None) -> Distribution:
 def read(text: str, dialect: str | None = None) -> Reading:
     """The roll, with a note on each choice that might surprise."""
     if dialect is not None and dialect not in DIALECTS:
-        raise NotationError(f"the dialect must be one of {', '.join(DIALECTS)}, not {shown(dialect)}")
+        raise NotationError(
+            f"the dialect must be one of {', '.join(DIALECTS)}, not {shown(dialect)}"
+        )
     source = _without_chat(reading.cleaned(text, "a roll"))
     if not source.strip():
         raise NotationError("there is no roll here; write one such as 3d6 or 8d6cs>=5")
@@ -77,7 +95,10 @@ def read(text: str, dialect: str | None = None) -> Reading:
     found = builder.value(reading.tree(_GRAMMAR, source, _WORDS, _hint).children[0])
     if isinstance(found, _Quotient) and dialect == "avrae":
         top, bottom = map(_as_roll, found)
-        if not top.free_symbols | bottom.free_symbols and min(top.quantile(0), bottom.quantile(0)) >= 0:
+        if (
+            not top.free_symbols | bottom.free_symbols
+            and min(top.quantile(0), bottom.quantile(0)) >= 0
+        ):
             found = top // bottom
     return Reading(_as_roll(found), list(dict.fromkeys(builder.notes)))
 
@@ -122,14 +143,18 @@ class _Quotient(NamedTuple):
 def _plain(value: Any) -> Any:
     if isinstance(value, _Quotient):
         top, bottom = (f"({x})" if " " in str(x) else str(x) for x in map(_plain, value))
-        raise NotationError(f"tools round {top}/{bottom} differently. Write floor({top}/{bottom}) or ceil({top}/{bottom})")
+        raise NotationError(
+            f"tools round {top}/{bottom} differently. Write floor({top}/{bottom}) or ceil({top}/{bottom})"
+        )
     return value
 
 
 def _as_roll(value: Any) -> Distribution:
     value = _plain(value)
     if isinstance(value, Expr) and value.is_integer is not True:
-        raise NotationError(f"{value} need not be a whole number; round it with floor(...) or ceil(...)")
+        raise NotationError(
+            f"{value} need not be a whole number; round it with floor(...) or ceil(...)"
+        )
     return wrap(rule_of(value))
 
 
@@ -145,7 +170,11 @@ class _Builder:
             return getattr(self, f"_{node.data}")(node)
         if node.type == "NUMBER":
             return Rational(values.number(str(node), "a number"))
-        return Chance(str(node)) if self._in_weight else Symbol(str(node), integer=True, nonnegative=True)
+        return (
+            Chance(str(node))
+            if self._in_weight
+            else Symbol(str(node), integer=True, nonnegative=True)
+        )
 
     def _brackets(self, node: Tree[Any]) -> Any:
         return self.value(node.children[0])
@@ -179,7 +208,10 @@ class _Builder:
             elif op in ("*", "x"):
                 total = left * right
             else:
-                total = nodes.OPERATORS[str(op)](left if numbers and left.is_number and right.is_number else _as_roll(left), right)
+                total = nodes.OPERATORS[str(op)](
+                    left if numbers and left.is_number and right.is_number else _as_roll(left),
+                    right,
+                )
             if numbers:
                 reading.require_small(total)
         return total
@@ -189,7 +221,9 @@ class _Builder:
         if (found := self._targeted(node)) and targets.tests_total(*found, False, []):
             term, target = found
             dice, test = term.without(target).text, target.op + target.value
-            raise NotationError(f"it is unclear how much {test} tests in {self._source}. Put the whole total in sum(...){test}, or write ({dice}{test}) for these dice alone")
+            raise NotationError(
+                f"it is unclear how much {test} tests in {self._source}. Put the whole total in sum(...){test}, or write ({dice}{test}) for these dice alone"
+            )
         return self.value(node)
 
     def _trailing_test(self, node: Tree[Any]) -> Distribution | None:
@@ -202,12 +236,24 @@ class _Builder:
         if self._dialect == "roll20":
             return None
         rest = Tree(node.data, [*before, Tree(last.data, last.children[:-1])])
-        if self._dialect == "avrae" or (node.data == "sum" and target.op in (">=", ">", "=") and targets.cannot_match(term, target)):
+        if self._dialect == "avrae" or (
+            node.data == "sum"
+            and target.op in (">=", ">", "=")
+            and targets.cannot_match(term, target)
+        ):
             return targets.compared(_as_roll(self.value(rest)), target)
-        raise NotationError(f"{self._source} has two readings. Write sum({self.value(rest)}){test} to test the total, or {dice.text}cs{test} to count these dice")
+        raise NotationError(
+            f"{self._source} has two readings. Write sum({self.value(rest)}){test} to test the total, or {dice.text}cs{test} to count these dice"
+        )
 
     def _targeted(self, node: Any) -> tuple[Term, Modifier] | None:
-        if isinstance(node, Tree) and node.data in ("dice", "group") and isinstance(last := node.children[-1], Token) and last.type == "MODIFIER" and last[0] in "<>=":
+        if (
+            isinstance(node, Tree)
+            and node.data in ("dice", "group")
+            and isinstance(last := node.children[-1], Token)
+            and last.type == "MODIFIER"
+            and last[0] in "<>="
+        ):
             term = self._term(node)
             return (term, target) if (target := targets.bare_target(term)) else None
         return None
@@ -215,9 +261,17 @@ class _Builder:
     def _comparison(self, node: Tree[Any]) -> Distribution:
         left, op, right = node.children
         op, other = "==" if op == "=" else str(op), self._side(right)
-        if isinstance(left, Tree) and left.data == "dice" and op != "!=" and isinstance(other, Expr) and (other.is_Integer or other.is_Symbol):
+        if (
+            isinstance(left, Tree)
+            and left.data == "dice"
+            and op != "!="
+            and isinstance(other, Expr)
+            and (other.is_Integer or other.is_Symbol)
+        ):
             term = self._term(left)
-            if not term.of_kind("count") and not any(m.name == "x" and m.value.isdigit() for m in term.modifiers[-1:]):
+            if not term.of_kind("count") and not any(
+                m.name == "x" and m.value.isdigit() for m in term.modifiers[-1:]
+            ):
                 target = Modifier.read(f"{op}{other}")
                 counting = Term(term.head, term.roll, (*term.modifiers, target), term.dialect)
                 if not targets.tests_total(counting, target, True, self.notes):
@@ -225,7 +279,12 @@ class _Builder:
         return _as_roll(self._side(left))._compared(op, _as_roll(other))
 
     def _side(self, node: Any) -> Any:
-        if isinstance(node, Tree) and node.data == "call" and node.children[0] == "sum" and len(node.children) == 2:
+        if (
+            isinstance(node, Tree)
+            and node.data == "call"
+            and node.children[0] == "sum"
+            and len(node.children) == 2
+        ):
             return self.value(node.children[1])
         return self.value(node)
 
@@ -234,7 +293,9 @@ class _Builder:
         found = [self.value(argument) for argument in arguments]
         if name in ("min", "max"):
             if len(found) < 2:
-                raise NotationError(f"{name} takes two or more rolls; for one die of a pool write {'kh1' if name == 'max' else 'kl1'}")
+                raise NotationError(
+                    f"{name} takes two or more rolls; for one die of a pool write {'kh1' if name == 'max' else 'kl1'}"
+                )
             return (maximum if name == "max" else minimum)(*map(_as_roll, found))
         if len(found) > 1:
             raise NotationError(f"{name} takes one roll; join several with +")
@@ -248,7 +309,9 @@ class _Builder:
 
     def _dice(self, node: Tree[Any]) -> Distribution:
         term = self._term(node)
-        if (target := targets.bare_target(term)) and targets.tests_total(term, target, False, self.notes):
+        if (target := targets.bare_target(term)) and targets.tests_total(
+            term, target, False, self.notes
+        ):
             return targets.compared(term.without(target).built(self.notes), target)
         last = term.modifiers[-1] if term.modifiers else None
         if last and last.text.startswith("!=") and self._dialect == "avrae":
@@ -259,7 +322,11 @@ class _Builder:
 
     def _term(self, node: Tree[Any]) -> Term:
         if (known := getattr(node, "term", None)) is None:
-            modifiers = tuple(Modifier.read(c) for c in node.children if isinstance(c, Token) and c.type == "MODIFIER")
+            modifiers = tuple(
+                Modifier.read(c)
+                for c in node.children
+                if isinstance(c, Token) and c.type == "MODIFIER"
+            )
             parts = node.children[: len(node.children) - len(modifiers)]
             roll = self._members(parts, modifiers) if node.data == "group" else self._pool(*parts)
             known = Term(str(roll), roll, modifiers, self._dialect)
@@ -269,17 +336,26 @@ class _Builder:
     def _members(self, parts: Sequence[Any], modifiers: Sequence[Modifier]) -> Distribution:
         """Each roll in braces is kept or dropped whole."""
         if any(m.kind != "cut" and m.name != "" for m in modifiers):
-            raise NotationError("rolls in braces can only be kept or dropped; put other modifiers on each roll inside")
+            raise NotationError(
+                "rolls in braces can only be kept or dropped; put other modifiers on each roll inside"
+            )
         rolls = [_as_roll(self.value(part)) for part in parts]
         if any(m.kind == "cut" for m in modifiers):
             if len(rolls) == 1:
-                raise NotationError(f"tools differ on keeping from {{{rolls[0]}}}; leave the braces out, or list several rolls")
-            rolls = [r.total() if isinstance(r._rule, nodes.Die) and r._rule.separate else r for r in rolls]
+                raise NotationError(
+                    f"tools differ on keeping from {{{rolls[0]}}}; leave the braces out, or list several rolls"
+                )
+            rolls = [
+                r.total() if isinstance(r._rule, nodes.Die) and r._rule.separate else r
+                for r in rolls
+            ]
         return Pool(rolls)
 
     def _pool(self, count: Any, letter: Token, sides: Tree[Any] | None) -> Distribution:
         if sides is None and count is None:
-            raise reading.pointing(self._source, letter.start_pos or 0, "a die needs its sides, as in d6")
+            raise reading.pointing(
+                self._source, letter.start_pos or 0, "a die needs its sides, as in d6"
+            )
         spec = sides.children[0] if sides else None
         if isinstance(spec, Tree) and spec.data == "faces":
             die = self._listed(spec.children)
@@ -296,6 +372,8 @@ class _Builder:
         for face, weight in (entry.children for entry in faces):
             value = values.integer(_plain(self.value(face)), "a face")
             self._in_weight = True
-            table[value] = table.get(value, 0) + values.number(Integer(1) if weight is None else _plain(self.value(weight)), "a weight")
+            table[value] = table.get(value, 0) + values.number(
+                Integer(1) if weight is None else _plain(self.value(weight)), "a weight"
+            )
             self._in_weight = False
         return d(table)

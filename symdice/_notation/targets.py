@@ -25,10 +25,16 @@ def tests_total(term: Term, target: Modifier, spaced: bool, notes: list[str]) ->
     if term.head.startswith("{"):
         if spaced:
             return True
-        raise term.ambiguous(f"sum({dice.text}){test} to test the total", f"cs{test} on each roll inside to count dice")
+        raise term.ambiguous(
+            f"sum({dice.text}){test} to test the total",
+            f"cs{test} on each roll inside to count dice",
+        )
     if term.dialect in ("roll20", "avrae"):
         return term.dialect == "avrae"
-    total, readings = dice.built([]), f"{dice.text}cs{test} to count dice, or sum({dice.text}){test} to test the total"
+    total, readings = (
+        dice.built([]),
+        f"{dice.text}cs{test} to count dice, or sum({dice.text}){test} to test the total",
+    )
     if target.op in ("<", ">") and term.dialect is None:
         inclusive = target._replace(op=target.op + "=")
         if not _is_constant(replace(term, modifiers=(*dice.modifiers, inclusive)).built([])):
@@ -39,16 +45,22 @@ def tests_total(term: Term, target: Modifier, spaced: bool, notes: list[str]) ->
     count = term.built([])
     if count.free_symbols:
         if _is_constant(count):
-            raise NotationError(f"no die in {term.text} can match. Write sum({dice.text}){test} to test the total")
+            raise NotationError(
+                f"no die in {term.text} can match. Write sum({dice.text}){test} to test the total"
+            )
         fixed_count = fixed_total = False
     else:
         fixed_count, fixed_total = _is_constant(count), _is_constant(compared(total, target))
     if fixed_count and fixed_total:
-        raise NotationError(f"{term.text} comes out the same on every roll, however it is read. If that is meant, write {readings}")
+        raise NotationError(
+            f"{term.text} comes out the same on every roll, however it is read. If that is meant, write {readings}"
+        )
     if fixed_count or fixed_total or _is_one_die(total):
         return not fixed_total
     if spaced:
-        raise NotationError(f"{dice.text} {target.op} {target.value} has two readings. Write {readings}")
+        raise NotationError(
+            f"{dice.text} {target.op} {target.value} has two readings. Write {readings}"
+        )
     notes.append(f"{term.text} counts dice; write sum({dice.text}){test} to test the total")
     return False
 
@@ -66,7 +78,11 @@ def compared(roll: Distribution, target: Modifier) -> Distribution:
 
 def _never(die: nodes.Rule) -> bool:
     if isinstance(die, nodes.Keep):
-        return all(_never(replace(d, worth=die.worth)) for d in verbs.dice(die.pool) if isinstance(d, nodes.Die))
+        return all(
+            _never(replace(d, worth=die.worth))
+            for d in verbs.dice(die.pool)
+            if isinstance(d, nodes.Die)
+        )
     return not die.symbols and wrap(die).mean() == 0
 
 
@@ -83,7 +99,11 @@ def _is_constant(roll: Distribution) -> bool:
 
 def _is_one_die(roll: Distribution) -> bool:
     """Whether just one value is on the table, so that the two readings agree."""
-    pool, cuts = (roll._rule.pool, roll._rule.cuts) if isinstance(roll._rule, nodes.Keep) else (roll._rule, ())
+    pool, cuts = (
+        (roll._rule.pool, roll._rule.cuts)
+        if isinstance(roll._rule, nodes.Keep)
+        else (roll._rule, ())
+    )
     if isinstance(pool, nodes.Die):
         return not pool.separate
     if not isinstance(pool, nodes.Repeat) or roll.free_symbols:

@@ -55,7 +55,9 @@ def _claim(rolls: Rolls, given: tuple[Basic, ...]) -> Claim:
 
 def _scope(rolls: Rolls, given: tuple[Basic, ...]) -> Claim:
     """A claim that names the rolls' symbols, to draw points from."""
-    left, right = (Function(name)(*sorted(r.symbols, key=str), Z) for name, r in zip("GH", rolls, strict=True))
+    left, right = (
+        Function(name)(*sorted(r.symbols, key=str), Z) for name, r in zip("GH", rolls, strict=True)
+    )
     return Claim(left, right, given)
 
 
@@ -65,7 +67,9 @@ def decide(stated: Rolls, given: tuple[Basic, ...]) -> Record:
     given = tuple(c.subs({s: names.get(s.name, s) for s in c.free_symbols}) for c in given)
     scope = _scope(rolls, tuple(dict.fromkeys([*given, *sizes(rolls[0]), *sizes(rolls[1])])))
     if scope.region.empty:
-        raise RuleError("`given` contradicts itself or the symbols' own ranges, so nothing is claimed")
+        raise RuleError(
+            "`given` contradicts itself or the symbols' own ranges, so nothing is claimed"
+        )
     record = _refuted(rolls, scope, 12)
     if record is None:
         try:
@@ -76,7 +80,9 @@ def decide(stated: Rolls, given: tuple[Basic, ...]) -> Record:
             record = _refuted(rolls, scope, 200) or record
     if record.counterexample:
         own = {s.name: s for roll in stated for s in roll.symbols}
-        record = replace(record, counterexample={own.get(s.name, s): x for s, x in record.counterexample.items()})
+        record = replace(
+            record, counterexample={own.get(s.name, s): x for s, x in record.counterexample.items()}
+        )
     return replace(record, rolls=rolls)
 
 
@@ -95,7 +101,10 @@ def _refuted(rolls: Rolls, scope: Claim, tries: int) -> Record | None:
             with suppress(RuleError, UnsupportedError, LimitError):
                 a, b = _at(rolls, point)
                 if (outcome := _first_difference(a, b)) is not None:
-                    example = {s: rational(x) for s, x in {**point, _outcome(scope): Fraction(outcome)}.items()}
+                    example = {
+                        s: rational(x)
+                        for s, x in {**point, _outcome(scope): Fraction(outcome)}.items()
+                    }
                     left, right = (verdicts.shown(side.pmf(outcome)) for side in (a, b))
                     reason = f"the outcome {outcome} has chance {left} on the left and {right} on the right"
                     return Record(scope.lhs, scope.rhs, scope.given, "refuted", (), example, reason)

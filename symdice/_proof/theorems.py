@@ -5,26 +5,32 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from sympy import Add, Expr, S, Sum, Symbol, expand, factor, factorial
+from sympy import Add, Expr, S, Sum, Symbol, factorial
 
-from symdice._algebra.upright import upright
 from symdice._algebra.region import Indeterminate, Region
+from symdice._algebra.upright import upright
 from symdice._formulas import closed, recurrences
+from symdice._formulas.coefficients import fresh
 from symdice._formulas.factor import Geometric, geometric, pool_of
-from symdice._formulas.forms import single
+from symdice._formulas.forms import pgf, single
 from symdice._formulas.moments import moments
 from symdice._proof import verdicts
 from symdice._proof.kernel.claims import Claim
 from symdice._proof.kernel.functions import Alternation, LeadingTerm, Reading
-from symdice._proof.kernel.language import AbsoluteSum, Coefficient, Converges, Degree, LeadingCoefficient, Moment
+from symdice._proof.kernel.language import (
+    AbsoluteSum,
+    Coefficient,
+    Converges,
+    Degree,
+    LeadingCoefficient,
+    Moment,
+)
 from symdice._proof.kernel.rules import Algebra, Induction, RatioTest
 from symdice._proof.laws import Z, sizes, with_counts
 from symdice._proof.tactics.certificates import candidates
-from symdice._proof.tactics.draft import Stuck, narrowed
+from symdice._proof.tactics.draft import narrowed
 from symdice._proof.tactics.search import Search
 from symdice._proof.verdicts import Record
-from symdice._formulas.coefficients import fresh
-from symdice._formulas.forms import pgf
 from symdice._rules.nodes import Rule
 from symdice.errors import UnsupportedError
 from symdice.symbols import k
@@ -41,14 +47,18 @@ def theorems(stated: Rule) -> dict[str, Theorem]:
     found: dict[str, Theorem] = {
         "total": partial(verdicts.attempt, Claim(Moment(function, Z, 0), S.One, given)),
         "mean": partial(verdicts.attempt, Claim(first, upright(mean), given)),
-        "variance": partial(verdicts.attempt, Claim(second - first**2, upright(square - mean**2), given)),
+        "variance": partial(
+            verdicts.attempt, Claim(second - first**2, upright(square - mean**2), given)
+        ),
     }
     n, member = pool_of(rule)
     if n.is_Symbol and n.is_nonnegative and not n.is_positive and n not in member.symbols:
         with suppress(UnsupportedError):
             pool = _Pool(rule, n, member)
             names = pool.base, geometric(pool.die)
-            return {name: partial(_named, own, names) for name, own in (found | pool.theorems()).items()}
+            return {
+                name: partial(_named, own, names) for name, own in (found | pool.theorems()).items()
+            }
     return found
 
 
@@ -59,7 +69,9 @@ def _named(theorem: Theorem, die: tuple[Expr, Geometric | None]) -> Record:
 class _Pool:
     def __init__(self, rule: Rule, n: Symbol, member: Rule) -> None:
         self.rule, self.n, self.die = rule, n, single(member)
-        self.k = k if all(s.name != "k" for s in rule.symbols) else next(fresh(set(rule.symbols), "x"))
+        self.k = (
+            k if all(s.name != "k" for s in rule.symbols) else next(fresh(set(rule.symbols), "x"))
+        )
         self.weights = recurrences.pool_steps(self.die)
         self.base = self.die.expr(Z)
 
@@ -67,15 +79,27 @@ class _Pool:
         if self.die.shift < 0:
             return {}  # the generating function is no power series
         found: dict[str, Theorem] = {
-            "recurrence": partial(verdicts.attempt, self._recurrence(self.k), lambda search, _: self._read(search, self.k)),
-            "mean by recurrence": partial(verdicts.attempt, Claim(self._moment(0, 1), upright(moments(self.rule, 1)[1])), self._mean),
+            "recurrence": partial(
+                verdicts.attempt,
+                self._recurrence(self.k),
+                lambda search, _: self._read(search, self.k),
+            ),
+            "mean by recurrence": partial(
+                verdicts.attempt,
+                Claim(self._moment(0, 1), upright(moments(self.rule, 1)[1])),
+                self._mean,
+            ),
         }
         if die := geometric(self.die):
             return found | self._closed_form(die) | _Family(die, self.n, self.k).theorems()
         if self.die.finite:
             anywhere = Symbol(self.k.name, integer=True)
             formula = closed.pmf(self.rule, anywhere)
-            found["closed form"] = partial(verdicts.attempt, Claim(self._chance(0, anywhere), formula), partial(self._formula, anywhere))
+            found["closed form"] = partial(
+                verdicts.attempt,
+                Claim(self._chance(0, anywhere), formula),
+                partial(self._formula, anywhere),
+            )
         return found
 
     def _closed_form(self, die: Geometric) -> dict[str, Theorem]:
@@ -85,8 +109,16 @@ class _Pool:
         exists = Claim(Converges(Sum(term, (index, 1, S.Infinity))), S.One)
         return {
             "no hits": partial(verdicts.attempt, Claim(self._chance(0, S.Zero), die.miss**n)),
-            "closed form": partial(verdicts.attempt, Claim(self._chance(0, k), formula, (k >= 1,)), partial(self._formula, k)),
-            "mean exists": partial(verdicts.attempt, exists, lambda search, claim: search.draft.add(claim, RatioTest(), "ratio test")),
+            "closed form": partial(
+                verdicts.attempt,
+                Claim(self._chance(0, k), formula, (k >= 1,)),
+                partial(self._formula, k),
+            ),
+            "mean exists": partial(
+                verdicts.attempt,
+                exists,
+                lambda search, claim: search.draft.add(claim, RatioTest(), "ratio test"),
+            ),
         }
 
     def _power(self, fewer: int) -> Expr:
@@ -106,7 +138,9 @@ class _Pool:
         """Conditioning on the first roll, as an identity of generating functions."""
         parts = [(c, b, self._power(a)) for (a, b), c in self.weights.items()]
         identity = Claim(self._power(0), Add(*(c * Z**b * f for c, b, f in parts)), (self.n >= 1,))
-        rule = Reading(Z, ((S.One, 0, self._power(0)), *((-c, int(b), f) for c, b, f in parts)), index, moment)
+        rule = Reading(
+            Z, ((S.One, 0, self._power(0)), *((-c, int(b), f) for c, b, f in parts)), index, moment
+        )
         return rule, search.draft.add(identity, Algebra(), "multiply out")
 
     def _read(self, search: Search, k: Symbol) -> int:
@@ -117,13 +151,21 @@ class _Pool:
         """Both sides satisfy the recurrence, and they agree at its initial values."""
         n, draft = self.n, search.draft
         shifts = [(c, ((n, n - a), (k, k - b))) for (a, b), c in self.weights.items()]
-        inner = narrowed(claim, *(row for _, values in shifts for row in claim.region.subs(dict(values)).rows))
-        earlier = Add(*(c * claim.rhs.subs(dict(values), simultaneous=True) for c, values in shifts))
+        inner = narrowed(
+            claim, *(row for _, values in shifts for row in claim.region.subs(dict(values)).rows)
+        )
+        earlier = Add(
+            *(c * claim.rhs.subs(dict(values), simultaneous=True) for c, values in shifts)
+        )
         known, own = self._read(search, k), search.prove(Claim(claim.rhs, earlier, inner.given))
         left, right = draft.steps[known], draft.steps[own]
-        both = draft.combine(Claim(left.lhs - left.rhs, right.lhs - right.rhs, inner.given), [(1, known), (-1, own)])
+        both = draft.combine(
+            Claim(left.lhs - left.rhs, right.lhs - right.rhs, inner.given), [(1, known), (-1, own)]
+        )
         measure = n if self.die.finite else n + k
-        return search.induct(claim, both, Induction(S.One, tuple((-c, values) for c, values in shifts), measure))
+        return search.induct(
+            claim, both, Induction(S.One, tuple((-c, values) for c, values in shifts), measure)
+        )
 
     def _mean(self, search: Search, claim: Claim) -> int:
         """Multiply the recurrence by k and add up, which leaves a recurrence in n alone."""
@@ -133,7 +175,9 @@ class _Pool:
         total = draft.add(summed, rule, "multiply by the outcome and add up", [identity])
         ones = [search.prove(Claim(self._moment(a, 0), S.One, later)) for a in (0, 1)]
         stay = S.One - sum(c for (a, _), c in self.weights.items() if a == 0)
-        shares = [sum(c * b for (own, b), c in self.weights.items() if own == a) / stay for a in (0, 1)]
+        shares = [
+            sum(c * b for (own, b), c in self.weights.items() if own == a) / stay for a in (0, 1)
+        ]
         step = Claim(self._moment(0, 1), self._moment(1, 1) + upright(sum(shares)), later)
         solved = draft.combine(step, [(1 / stay, total), *zip(shares, ones, strict=True)], "solve")
         return search.induct(claim, solved, Induction(S.One, ((S.NegativeOne, ((n, n - 1),)),), n))
@@ -155,13 +199,25 @@ class _Family:
         top = die.scale ** (n - 1) / factorial(n - 1)
         found: dict[str, Theorem] = {
             "degree": partial(verdicts.attempt, Claim(Degree(self.f, x), n - 1, some), leading),
-            "leading coefficient": partial(verdicts.attempt, Claim(LeadingCoefficient(self.f, x), top, some), leading),
-            "value at zero": partial(verdicts.attempt, Claim(die.scale * die.sum_form(n, S.Zero), die.miss**n - upright(die.miss - die.scale) ** n)),
+            "leading coefficient": partial(
+                verdicts.attempt, Claim(LeadingCoefficient(self.f, x), top, some), leading
+            ),
+            "value at zero": partial(
+                verdicts.attempt,
+                Claim(
+                    die.scale * die.sum_form(n, S.Zero),
+                    die.miss**n - upright(die.miss - die.scale) ** n,
+                ),
+            ),
         }
         if die.miss != 0:
-            found["hypergeometric form"] = partial(verdicts.attempt, Claim(die.sum_form(n, k), die.hypergeometric_form(n, k), some))
+            found["hypergeometric form"] = partial(
+                verdicts.attempt, Claim(die.sum_form(n, k), die.hypergeometric_form(n, k), some)
+            )
             found["polynomial recurrence"] = lambda: verdicts.attempt(self._recurrence()[0])
-            found["coefficient sum"] = partial(verdicts.decide, Claim(AbsoluteSum(self.f, x), n), self._absolute_sum)
+            found["coefficient sum"] = partial(
+                verdicts.decide, Claim(AbsoluteSum(self.f, x), n), self._absolute_sum
+            )
         return found
 
     def _recurrence(self) -> tuple[Claim, tuple[Expr, ...]]:
@@ -178,7 +234,14 @@ class _Family:
         n, draft = self.n, search.draft
         scaled, weights = self._recurrence()
         right = Add(*(w * self.f.subs(n, n - i) for i, w in enumerate(weights, 1)))
-        recurrence = draft.combine(Claim(self.f, right, scaled.given), [(1 / (n - 1), search.prove(scaled))], "divide")
+        recurrence = draft.combine(
+            Claim(self.f, right, scaled.given), [(1 / (n - 1), search.prove(scaled))], "divide"
+        )
         value = (-1) ** (n - 1) * self.f.subs(self.x, -1)
-        signs = draft.add(Claim(claim.lhs, value), Alternation(self.f, n, self.x, weights), "the signs alternate", [recurrence])
+        signs = draft.add(
+            Claim(claim.lhs, value),
+            Alternation(self.f, n, self.x, weights),
+            "the signs alternate",
+            [recurrence],
+        )
         return draft.combine(claim, [(1, signs), (1, search.prove(Claim(value, claim.rhs)))])

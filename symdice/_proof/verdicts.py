@@ -50,7 +50,9 @@ class Record:
         """Every range that the claim is made under, those implied by its symbols included."""
         stated, out = Claim(self.lhs, self.rhs, self.given), []
         table = claims.counts(stated)
-        for symbol in sorted({*stated.symbols, *(s for r in self.rolls or () for s in r.symbols)}, key=str):
+        for symbol in sorted(
+            {*stated.symbols, *(s for r in self.rolls or () for s in r.symbols)}, key=str
+        ):
             meant = table.get(symbol, symbol)
             if meant.is_integer:
                 out.append(Contains(symbol, S.Integers, evaluate=False))
@@ -88,7 +90,9 @@ def decide(stated: Claim, tactic: Tactic = Search.prove) -> Record:
     claim, table = read(stated)
     record = Record(stated.lhs, stated.rhs, stated.given, "undecided")
     if claim.region.empty:
-        raise RuleError("`given` contradicts itself or the symbols' own ranges, so nothing is claimed")
+        raise RuleError(
+            "`given` contradicts itself or the symbols' own ranges, so nothing is claimed"
+        )
     near: list[refute.Point] = []
     with budget(10), suppress(Exhausted):
         near.extend(islice(refute.points(claim), _NEAR_POINTS))
@@ -110,17 +114,31 @@ def decide(stated: Claim, tactic: Tactic = Search.prove) -> Record:
     back = {new: old for old, new in table.items()}
     with budget():
         left, right = claims.sides(claim, {**point, **claims.summed(steps)})
-    example = {back.get(s, s): rational(x) for s, x in sorted(point.items(), key=lambda item: str(item[0]))}
-    return replace(record, verdict="refuted", steps=steps, counterexample=example, reason=f"the left side is {shown(left)} and the right side is {shown(right)}")
+    example = {
+        back.get(s, s): rational(x) for s, x in sorted(point.items(), key=lambda item: str(item[0]))
+    }
+    return replace(
+        record,
+        verdict="refuted",
+        steps=steps,
+        counterexample=example,
+        reason=f"the left side is {shown(left)} and the right side is {shown(right)}",
+    )
 
 
 def shown(number: Fraction | None) -> str:
     if number is None:
         return "undefined"
-    return str(number) if max(abs(number.numerator), number.denominator) < 10**40 else "a long fraction"
+    return (
+        str(number)
+        if max(abs(number.numerator), number.denominator) < 10**40
+        else "a long fraction"
+    )
 
 
-def _refutation(claim: Claim, tried: Iterable[refute.Point], share: int) -> tuple[refute.Point, tuple[Step, ...]] | None:
+def _refutation(
+    claim: Claim, tried: Iterable[refute.Point], share: int
+) -> tuple[refute.Point, tuple[Step, ...]] | None:
     with budget(share), suppress(Exhausted):
         return refute.counterexample(claim, tried)
     return None

@@ -56,11 +56,18 @@ def read_cell(value: Any) -> Any:
 
 def is_number(value: Any) -> bool:
     """Whether a cell is a rational or a square root, which have decimals."""
-    return isinstance(value, Rational) or (isinstance(value, Expr) and value.is_number and value.is_positive is True and (value**2).is_Rational)
+    return isinstance(value, Rational) or (
+        isinstance(value, Expr)
+        and value.is_number
+        and value.is_positive is True
+        and (value**2).is_Rational
+    )
 
 
 def is_short(value: Any, digits: int = LONGEST_FRACTION) -> bool:
-    return not is_number(value) or all(max(abs(x.p), x.q) < 10**digits for x in value.atoms(Rational))
+    return not is_number(value) or all(
+        max(abs(x.p), x.q) < 10**digits for x in value.atoms(Rational)
+    )
 
 
 def decimal(value: Expr, chance: bool, digits: int, places: int | None = None) -> str:
@@ -78,7 +85,9 @@ def exact(value: Any, kind: str) -> str:
         return text.inline((value,), kind)
     if kind == "text":
         return decimals.ratio(value) if isinstance(value, Rational | int) else plain(value)
-    source = decimals.ratio(value) if isinstance(value, Rational | int) else Printer().doprint(S(value))
+    source = (
+        decimals.ratio(value) if isinstance(value, Rational | int) else Printer().doprint(S(value))
+    )
     return source if source.isdigit() else text.inline((Math(source),), kind)
 
 

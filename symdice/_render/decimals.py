@@ -72,7 +72,9 @@ def decimal(value: Expr, count: int = DEFAULT_DIGITS) -> str:
     while True:  # the root is irrational, so its bounds come to round alike
         ends = set()
         for way in (libmp.round_floor, libmp.round_ceiling):
-            root = libmp.mpf_sqrt(libmp.from_rational(*square.as_integer_ratio(), bits, way), bits, way)
+            root = libmp.mpf_sqrt(
+                libmp.from_rational(*square.as_integer_ratio(), bits, way), bits, way
+            )
             top, bottom = map(int, libmp.to_rational(root))
             ends.add(_significant(top, bottom, count))
         if len(ends) == 1:
@@ -113,7 +115,9 @@ def fixed(value: Expr, places: int, is_chance: bool = True) -> str:
     exact = fraction(S(value))
     whole = _scaled(abs(exact.numerator), exact.denominator, places)[0]
     if is_chance and exact.denominator > 1 and whole in (0, _ten(places)):
-        return ">" + _pointed(whole - 1, places, False) if whole else "<" + _pointed(1, places, False)
+        return (
+            ">" + _pointed(whole - 1, places, False) if whole else "<" + _pointed(1, places, False)
+        )
     return ("-" if exact < 0 else "") + _pointed(whole, places, is_chance and exact in (0, 1))
 
 

@@ -15,7 +15,17 @@ LINE = 76
 """The width of a line, in units of one digit."""
 LONGEST_NUMBER = 40
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S")
-_WIDTHS = {"+": 2.5, "-": 2.5, "=": 2.7, r"\cdot": 1.5, r"\sum": 1, r"\left": 0.7, r"\right": 0.4, r"\quad": 2, r"\mid": 1.8}
+_WIDTHS = {
+    "+": 2.5,
+    "-": 2.5,
+    "=": 2.7,
+    r"\cdot": 1.5,
+    r"\sum": 1,
+    r"\left": 0.7,
+    r"\right": 0.4,
+    r"\quad": 2,
+    r"\mid": 1.8,
+}
 
 
 def width(tex: str) -> float:
@@ -23,14 +33,21 @@ def width(tex: str) -> float:
     if r"\begin{cases}" in tex:
         head, body, tail = re.split(r"\\(?:begin|end)\{cases\}", tex, maxsplit=2)
         rows = [row.partition("&") for row in body.split(r"\\")]
-        return width(head) + 5 + sum(max(width(row[i]) for row in rows) for i in (0, 2)) + width(tail.replace("cases", ""))
+        return (
+            width(head)
+            + 5
+            + sum(max(width(row[i]) for row in rows) for i in (0, 2))
+            + width(tail.replace("cases", ""))
+        )
     tokens = iter(_TOKEN.findall(tex))
 
     def one(token: str, small: bool) -> float:
         if token == "{":
             return run(small)
         if token in (r"\frac", r"\binom"):
-            return max(one(next(tokens, ""), small) for _ in "ab") + (3.3 if token == r"\binom" else 0.6)
+            return max(one(next(tokens, ""), small) for _ in "ab") + (
+                3.3 if token == r"\binom" else 0.6
+            )
         if token in ("^", "_"):
             return 0.75 * one(next(tokens, ""), True)
         return 1.6 if small and token in ("+", "-", "=") else _WIDTHS.get(token, 1.02)
@@ -63,12 +80,22 @@ class Display:
         for left, right, reason in self.rows:
             if shrink and indent + width(right) > LINE - 4:
                 right = rf"\fit{{{max(0.3, 0.97 - indent / LINE):.2f}}}{{{right}}}"
-            lines.append(f"{left} &{right}".strip() + (rf" \tag*{{\small {text.tex(reason)}}}" if reason else ""))
+            lines.append(
+                f"{left} &{right}".strip()
+                + (rf" \tag*{{\small {text.tex(reason)}}}" if reason else "")
+            )
         return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}"
 
     def aligned(self) -> str:
-        lines = [f"{left} &{right}".strip() + (rf" && \text{{{reason}}}" if reason else "") for left, right, reason in self.rows]
-        return "\\begin{aligned}\n" + " \\\\\n".join(line if line[0] not in "-+" else "{}" + line for line in lines) + "\n\\end{aligned}"
+        lines = [
+            f"{left} &{right}".strip() + (rf" && \text{{{reason}}}" if reason else "")
+            for left, right, reason in self.rows
+        ]
+        return (
+            "\\begin{aligned}\n"
+            + " \\\\\n".join(line if line[0] not in "-+" else "{}" + line for line in lines)
+            + "\n\\end{aligned}"
+        )
 
     def markdown(self) -> str:
         return f"$$\n{text.markdown_math(self.aligned())}\n$$"
@@ -77,7 +104,11 @@ class Display:
 Side = Basic | text.Math
 
 
-def display(chains: Sequence[tuple[Side, Sequence[tuple[Side, str]]]], alias: Alias | None = None, longest: int | None = LONGEST_NUMBER) -> Display:
+def display(
+    chains: Sequence[tuple[Side, Sequence[tuple[Side, str]]]],
+    alias: Alias | None = None,
+    longest: int | None = LONGEST_NUMBER,
+) -> Display:
     """Each chain is a left side and what it equals in turn, with a reason for each link."""
     layout = _Layout(alias, longest)
     rows = [row for left, links in chains for row in layout.chain(left, links)]
@@ -86,7 +117,16 @@ def display(chains: Sequence[tuple[Side, Sequence[tuple[Side, str]]]], alias: Al
         layout.spelled_out = expr
         rows += layout.chain(text.Math(name), [(expr, "")])
     if any(not row.left and not row.right.startswith(("=", r"\quad", r"\approx")) for row in rows):
-        rows = [Row("", f"{left} {right}" if left else r"\quad " * right.startswith(("=", r"\quad", r"\approx")) + right, why) for left, right, why in rows]
+        rows = [
+            Row(
+                "",
+                f"{left} {right}"
+                if left
+                else r"\quad " * right.startswith(("=", r"\quad", r"\approx")) + right,
+                why,
+            )
+            for left, right, why in rows
+        ]
     return Display(tuple(rows), layout.ever_rounded)
 
 
@@ -108,9 +148,16 @@ class _Layout:
     def chain(self, left: Side, links: Sequence[tuple[Side, str]]) -> Iterator[Row]:
         *above, head = self._lines(left, LINE - 4)
         last = links[0][0] if len(links) == 1 else None
-        short = last is not None and width(head) + width(last.tex if isinstance(last, text.Math) else self._printer.doprint(last)) < LINE - 20
+        short = (
+            last is not None
+            and width(head)
+            + width(last.tex if isinstance(last, text.Math) else self._printer.doprint(last))
+            < LINE - 20
+        )
         if above or (width(head) > 22 and not short) or not links:
-            yield from (Row("", r"\quad " * bool(i) + line) for i, line in enumerate([*above, head]))
+            yield from (
+                Row("", r"\quad " * bool(i) + line) for i, line in enumerate([*above, head])
+            )
             head = ""
         for right, reason in links:
             self._printer.rounded = False
@@ -146,11 +193,25 @@ class _Layout:
             return [piece for pieces in from_terms for piece in pieces]
         if isinstance(expr, sp.Piecewise):
             return [piece for case in expr.args for piece in self._case(*case.args, room)]
-        outside, total = expr.as_independent(sp.Sum, as_Add=False) if isinstance(expr, Expr) else (1, 1)
+        outside, total = (
+            expr.as_independent(sp.Sum, as_Add=False) if isinstance(expr, Expr) else (1, 1)
+        )
         if isinstance(total, sp.Sum) and not printer.named(total):
-            front = "" if outside == 1 else "-" if outside == -1 else printer.doprint(outside).join([r"\left(", r"\right)"] if outside.is_Add else ["", ""])
+            front = (
+                ""
+                if outside == 1
+                else "-"
+                if outside == -1
+                else printer.doprint(outside).join(
+                    [r"\left(", r"\right)"] if outside.is_Add else ["", ""]
+                )
+            )
             first, *rest = self._pieces(total.function, room - 10 - width(front))
-            opening, closing = (r"\Big(", r"\Big)") if total.function.is_Add or negative(total.function) else ("", "")
+            opening, closing = (
+                (r"\Big(", r"\Big)")
+                if total.function.is_Add or negative(total.function)
+                else ("", "")
+            )
             pieces = [f"{front} {printer.sum_signs(total)} {opening}{first}", *rest]
             return [*pieces[:-1], pieces[-1] + closing]
         self._abbreviate(expr, room)
@@ -161,21 +222,36 @@ class _Layout:
 
     def _term(self, term: Expr, room: float, position: int) -> list[str]:
         first, *rest = self._pieces(unsigned(term), room - 3)
-        pieces = [("{}" if position else "") + ("- " if negative(term) else "+ " if position else "") + r"\Big(" * unsigned(term).is_Add + first, *rest]
+        pieces = [
+            ("{}" if position else "")
+            + ("- " if negative(term) else "+ " if position else "")
+            + r"\Big(" * unsigned(term).is_Add
+            + first,
+            *rest,
+        ]
         return [*pieces[:-1], pieces[-1] + r"\Big)" * unsigned(term).is_Add]
 
     def _case(self, value: Expr, condition: Basic, room: float) -> list[str]:
         first, *rest = self._pieces(value, room)
         options = condition.args if isinstance(condition, sp.Or) else [condition]
-        when = [rf"\quad \text{{{'or' if i else 'if'} }} {self._printer.doprint(c)}" for i, c in enumerate(options)]
-        when = [r"\quad \text{otherwise}"] if condition is sp.true else [*when[:-1], when[-1] + r"\text{; else}"]
+        when = [
+            rf"\quad \text{{{'or' if i else 'if'} }} {self._printer.doprint(c)}"
+            for i, c in enumerate(options)
+        ]
+        when = (
+            [r"\quad \text{otherwise}"]
+            if condition is sp.true
+            else [*when[:-1], when[-1] + r"\text{; else}"]
+        )
         return ["\n" + first, *rest, *when]
 
     def _abbreviate(self, expr: Basic, room: float) -> None:
         for part in expr.args:
             if self._printer.named(part):
                 continue
-            if (part.is_Add or isinstance(part, sp.Piecewise)) and width(self._printer.doprint(part)) > room * 0.6:
+            if (part.is_Add or isinstance(part, sp.Piecewise)) and width(
+                self._printer.doprint(part)
+            ) > room * 0.6:
                 self._names[part] = f"A_{{{len(self._names) + 1}}}"
                 self.pending.append((self._names[part], part))
             else:

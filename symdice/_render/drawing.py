@@ -40,7 +40,9 @@ class Axes(NamedTuple):
         points = self.visible(curve)
         if (step := len(points) * 2 // _MOST_POINTS) > 2:
             stretches = (points[i : i + step] for i in range(0, len(points), step))
-            points = sorted({pick(s, key=lambda point: point[1]) for s in stretches for pick in (min, max)})
+            points = sorted(
+                {pick(s, key=lambda point: point[1]) for s in stretches for pick in (min, max)}
+            )
         return [(x, decimals.decimal(y, 5)) for x, y in points]
 
 
@@ -63,22 +65,46 @@ def pgfplots(axes: Axes) -> str:
     options = [
         r"width=0.9\linewidth, height=0.42\linewidth",
         f"xlabel={{{text.tex(axes.x_label)}}}, ylabel={{{text.tex(axes.y_label)}}}",
-        "ymode=log" if axes.log else "ymin=0, yticklabel style={/pgf/number format/.cd, fixed, precision=6}",
+        "ymode=log"
+        if axes.log
+        else "ymin=0, yticklabel style={/pgf/number format/.cd, fixed, precision=6}",
         "xtick={" + ",".join(str(round(tick)) for tick in _ticks(min(xs), max(xs), True)) + "}",
         "scaled ticks=false, enlarge x limits=0.03, grid=major, grid style={black!8}",
         r"axis lines*=left, label style={font=\small}, tick label style={font=\footnotesize}",
         r"legend style={at={(0.5,1.02)}, anchor=south, draw=none, font=\footnotesize, /tikz/every even column/.append style={column sep=1em}}",
         f"legend cell align=left, legend columns={max(1, 84 // (max(map(len, labels), default=0) + 8))}",
     ]
-    lines = [r"\begin{tikzpicture}", *(rf"\definecolor{{curve{i}}}{{HTML}}{{{COLORS[i]}}}" for i in sorted({c.color % len(COLORS) for c in axes.curves}))]
+    lines = [
+        r"\begin{tikzpicture}",
+        *(
+            rf"\definecolor{{curve{i}}}{{HTML}}{{{COLORS[i]}}}"
+            for i in sorted({c.color % len(COLORS) for c in axes.curves})
+        ),
+    ]
     lines.append("\\begin{axis}[\n  " + ",\n  ".join(options) + "]")
     for curve in axes.curves:
         points = axes.thinned(curve)
-        mark = ("*", "square*", "triangle*", "diamond*", "pentagon*")[curve.color % 5] if len(points) <= MOST_MARKS else "none"
-        style = "only marks, mark=x, mark size=3.2pt" if curve.sampled else f"mark={mark}, mark size=1.3pt"
-        lines.append(rf"\addplot[curve{curve.color % len(COLORS)}, {style}{'' if curve.label else ', forget plot'}] coordinates {{")
-        lines += ["  " + " ".join(f"({x},{y})" for x, y in points[i : i + 6]) for i in range(0, len(points), 6)]
-        lines.append("};" + (rf" \addlegendentry{{{text.tex(shortened(curve.label))}}}" if curve.label else ""))
+        mark = (
+            ("*", "square*", "triangle*", "diamond*", "pentagon*")[curve.color % 5]
+            if len(points) <= MOST_MARKS
+            else "none"
+        )
+        style = (
+            "only marks, mark=x, mark size=3.2pt"
+            if curve.sampled
+            else f"mark={mark}, mark size=1.3pt"
+        )
+        lines.append(
+            rf"\addplot[curve{curve.color % len(COLORS)}, {style}{'' if curve.label else ', forget plot'}] coordinates {{"
+        )
+        lines += [
+            "  " + " ".join(f"({x},{y})" for x, y in points[i : i + 6])
+            for i in range(0, len(points), 6)
+        ]
+        lines.append(
+            "};"
+            + (rf" \addlegendentry{{{text.tex(shortened(curve.label))}}}" if curve.label else "")
+        )
     return "\n".join([*lines, r"\end{axis}", r"\end{tikzpicture}"])
 
 
@@ -87,9 +113,17 @@ def svg(axes: Axes) -> str:
 
 
 def _svg_lines(axes: Axes) -> Iterator[str]:
-    curves = [[(x, log10(float(y)) if axes.log else float(y)) for x, y in axes.thinned(c)] for c in axes.curves]
+    curves = [
+        [(x, log10(float(y)) if axes.log else float(y)) for x, y in axes.thinned(c)]
+        for c in axes.curves
+    ]
     xs, ys = zip(*([point for curve in curves for point in curve] or [(0, 0)]), strict=True)
-    left, right, bottom, top = min(xs), max(max(xs), min(xs) + 1), floor(min(ys)) if axes.log else 0, 0 if axes.log else max(ys) * 1.05 or 1
+    left, right, bottom, top = (
+        min(xs),
+        max(max(xs), min(xs) + 1),
+        floor(min(ys)) if axes.log else 0,
+        0 if axes.log else max(ys) * 1.05 or 1,
+    )
     bottom = min(bottom, -1) if axes.log else bottom
     legend = 30 + 7 * max((len(shortened(c.label)) for c in axes.curves), default=0)
 
@@ -105,9 +139,13 @@ def _svg_lines(axes: Axes) -> Iterator[str]:
     yield f'<svg xmlns="http://www.w3.org/2000/svg" width="{600 + legend}" viewBox="0 0 {600 + legend} 330" font-family="sans-serif" font-size="12">'
     yield '<rect width="100%" height="100%" fill="white"/>'
     for x in _ticks(left, right, True):
-        yield f'<path d="M{across(x)} 20V280" stroke="#e8e8e8"/>' + label(across(x), 297, str(round(x)))
+        yield f'<path d="M{across(x)} 20V280" stroke="#e8e8e8"/>' + label(
+            across(x), 297, str(round(x))
+        )
     for y in _ticks(bottom, top, axes.log):
-        yield f'<path d="M70 {up(y)}H580" stroke="#e8e8e8"/>' + label(64, round(up(y) + 4, 1), f"1e{y:.0f}" if axes.log else f"{y:.4g}", 'text-anchor="end"')
+        yield f'<path d="M70 {up(y)}H580" stroke="#e8e8e8"/>' + label(
+            64, round(up(y) + 4, 1), f"1e{y:.0f}" if axes.log else f"{y:.4g}", 'text-anchor="end"'
+        )
     yield '<path d="M70 20V280H580" stroke="black" fill="none"/>' + label(325, 320, axes.x_label)
     yield label(-150, 16, axes.y_label, 'text-anchor="middle" transform="rotate(-90)"')
     row = 20
@@ -117,7 +155,16 @@ def _svg_lines(axes: Axes) -> Iterator[str]:
         if not curve.sampled:
             yield '<polyline points="' + " ".join(f"{x},{y}" for x, y in places) + '"/>'
         row += 18 * bool(curve.label)
-        for x, y in [*(places if len(places) <= MOST_MARKS or curve.sampled else []), *([(600, row - 4)] if curve.label else [])]:
-            yield f'<path d="M{x} {y}m-4-4l8 8m0-8l-8 8"/>' if curve.sampled else f'<circle cx="{x}" cy="{y}" r="2"/>'
-        yield "</g>" + (label(610, row, shortened(curve.label), 'text-anchor="start"') if curve.label else "")
+        for x, y in [
+            *(places if len(places) <= MOST_MARKS or curve.sampled else []),
+            *([(600, row - 4)] if curve.label else []),
+        ]:
+            yield (
+                f'<path d="M{x} {y}m-4-4l8 8m0-8l-8 8"/>'
+                if curve.sampled
+                else f'<circle cx="{x}" cy="{y}" r="2"/>'
+            )
+        yield "</g>" + (
+            label(610, row, shortened(curve.label), 'text-anchor="start"') if curve.label else ""
+        )
     yield "</svg>"

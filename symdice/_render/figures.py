@@ -33,17 +33,38 @@ class Figure:
         canvas = Canvas(figsize=(7.2, 4.4), layout="constrained")
         axes, spec, handles = canvas.subplots(), self._axes, []
         for curve in spec.curves:
-            xs, ys = zip(*((x, float(y)) for x, y in spec.visible(curve)), strict=True) if spec.visible(curve) else ((), ())
+            xs, ys = (
+                zip(*((x, float(y)) for x, y in spec.visible(curve)), strict=True)
+                if spec.visible(curve)
+                else ((), ())
+            )
             color = "#" + drawing.COLORS[curve.color % len(drawing.COLORS)]
-            marker = "x" if curve.sampled else "os^Dv"[curve.color % 5] if len(xs) <= drawing.MOST_MARKS else ""
-            (line,) = axes.plot(xs, ys, color=color, marker=marker, markersize=4, linewidth=0 if curve.sampled else 1.2)
+            marker = (
+                "x"
+                if curve.sampled
+                else "os^Dv"[curve.color % 5]
+                if len(xs) <= drawing.MOST_MARKS
+                else ""
+            )
+            (line,) = axes.plot(
+                xs,
+                ys,
+                color=color,
+                marker=marker,
+                markersize=4,
+                linewidth=0 if curve.sampled else 1.2,
+            )
             handles += [(line, drawing.shortened(curve.label))] if curve.label else []
         axes.set_yscale("log" if spec.log else "linear")
         axes.set_ylim(bottom=None if spec.log else 0)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.grid(color="0.92")
         axes.spines[["top", "right"]].set_visible(False)
-        labels = [axes.set_xlabel(spec.x_label), axes.set_ylabel(spec.y_label), axes.set_title(text.one_line(self.title))]
+        labels = [
+            axes.set_xlabel(spec.x_label),
+            axes.set_ylabel(spec.y_label),
+            axes.set_title(text.one_line(self.title)),
+        ]
         if handles:
             legend = axes.legend([line for line, _ in handles], ["x"] * len(handles), frameon=False)
             for entry, (_, name) in zip(legend.get_texts(), handles, strict=True):
@@ -57,7 +78,13 @@ class Figure:
         """Write a .png, .svg or .pdf file through matplotlib, or a .tex file for pgfplots."""
         file, ending = files.target(path, [*_MATPLOTLIB, ".tex"])
         if ending == ".tex":
-            body = "\\thispagestyle{empty}\n\\begin{center}\n" + text.tex(self.title) + "\n\n" + self.to_latex() + "\n\\end{center}"
+            body = (
+                "\\thispagestyle{empty}\n\\begin{center}\n"
+                + text.tex(self.title)
+                + "\n\n"
+                + self.to_latex()
+                + "\n\\end{center}"
+            )
             files.write({file: files.standalone(body)})
             return
         stream = io.BytesIO()

@@ -47,7 +47,9 @@ def write(files: Mapping[Path, str | bytes | Iterable[str]]) -> None:
         for path, draft in drafts.items():
             draft.replace(path)
     except (OSError, ValueError) as error:
-        raise OutputError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+        raise OutputError(
+            f"cannot write {path}: {getattr(error, 'strerror', None) or error}"
+        ) from None
     finally:
         for draft in drafts.values():
             with suppress(OSError):
@@ -62,23 +64,47 @@ def pdflatex() -> str:
 
 def typeset(source: str) -> tuple[bytes, str]:
     """The PDF and TeX's log. TeX runs in a folder of its own, with no shell and a time limit."""
-    command = [pdflatex(), "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "main.tex"]
-    settings = {"openin_any": "p", "openout_any": "p", "SOURCE_DATE_EPOCH": "0", "max_print_line": "1000"}
+    command = [
+        pdflatex(),
+        "-no-shell-escape",
+        "-interaction=nonstopmode",
+        "-halt-on-error",
+        "main.tex",
+    ]
+    settings = {
+        "openin_any": "p",
+        "openout_any": "p",
+        "SOURCE_DATE_EPOCH": "0",
+        "max_print_line": "1000",
+    }
     seconds = max(limit("work") * 12 // 1000, 1)
     announce("running TeX")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "main.tex").write_text(source, encoding="utf-8")
         for _ in range(3):
             try:
-                run = subprocess.run(command, cwd=folder, env=os.environ | settings, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
+                run = subprocess.run(
+                    command,
+                    cwd=folder,
+                    env=os.environ | settings,
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    timeout=seconds,
+                )
             except subprocess.TimeoutExpired:
-                raise OutputError(f"TeX did not finish in {seconds} s; allow more with --max work=N") from None
+                raise OutputError(
+                    f"TeX did not finish in {seconds} s; allow more with --max work=N"
+                ) from None
             except OSError as error:
-                raise OutputError(f"pdflatex could not be run ({error.strerror}); {INSTALL_TEX}") from None
+                raise OutputError(
+                    f"pdflatex could not be run ({error.strerror}); {INSTALL_TEX}"
+                ) from None
             log = run.stdout.decode(errors="replace")
             if run.returncode or not Path(folder, "main.pdf").exists():
                 cause = next(iter(re.findall(r"^! *(.*)", log, re.MULTILINE)), "no reason given")
-                raise OutputError(f"TeX failed: {cause}" + (f"; {INSTALL_TEX}" if "not found" in cause else ""))
+                raise OutputError(
+                    f"TeX failed: {cause}" + (f"; {INSTALL_TEX}" if "not found" in cause else "")
+                )
             if "Rerun" not in log:
                 break
         return Path(folder, "main.pdf").read_bytes(), log

@@ -24,14 +24,23 @@ def _readable(grid: Grid, digits: int, kind: str) -> tuple[list[list[list[str]]]
     for i, column in enumerate(grid._columns):
         values = [row[i] for row in grid.rows]
         head, parts = text.inline((column.name,), kind), []
-        numeric = any(is_number(v) and (column.chance or not v.is_Integer or not is_short(v)) for v in values)
+        numeric = any(
+            is_number(v) and (column.chance or not v.is_Integer or not is_short(v)) for v in values
+        )
         fits = all(map(is_short, values))
         dropped |= grid._fractions and not fits
         if not numeric or (grid._fractions and fits):
             parts.append([cells.exact(v, kind) for v in values])
         if numeric:
             other = (lambda v: "") if parts else (lambda v: cells.exact(v, kind))
-            parts.append([cells.typeset(cells.decimal(v, column.chance, digits, grid._places), kind) if is_number(v) else other(v) for v in values])
+            parts.append(
+                [
+                    cells.typeset(cells.decimal(v, column.chance, digits, grid._places), kind)
+                    if is_number(v)
+                    else other(v)
+                    for v in values
+                ]
+            )
         out.append([[head if j == 0 else "", *part] for j, part in enumerate(parts)])
     return out, dropped
 
@@ -46,7 +55,11 @@ def _fact(fact: Fact, digits: int, kind: str) -> str:
 
 def _is_label(grid: Grid, i: int) -> bool:
     def numeric(v: Any) -> bool:
-        return bool(re.fullmatch(r"[-\d.%]+", v)) if isinstance(v, str) else v is None or isinstance(v, int) or is_number(v)
+        return (
+            bool(re.fullmatch(r"[-\d.%]+", v))
+            if isinstance(v, str)
+            else v is None or isinstance(v, int) or is_number(v)
+        )
 
     return not all(numeric(row[i]) for row in grid.rows)
 
@@ -74,8 +87,15 @@ def as_text(grid: Grid, digits: int, bar: str = "#") -> Iterator[str]:
 def as_markdown(grid: Grid, digits: int, caption: str = "") -> Iterator[str]:
     groups, dropped = _readable(grid, digits, "markdown")
     if grid.title:
-        yield from (f"**{caption}** {text.markdown(grid.title)}" if caption else text.markdown(grid.title).lstrip(), "")
-    rules = [":--" if _is_label(grid, i) else "--:" for i, group in enumerate(groups) for _ in group]
+        yield from (
+            f"**{caption}** {text.markdown(grid.title)}"
+            if caption
+            else text.markdown(grid.title).lstrip(),
+            "",
+        )
+    rules = [
+        ":--" if _is_label(grid, i) else "--:" for i, group in enumerate(groups) for _ in group
+    ]
     head, *body = zip(*(part for group in groups for part in group), strict=True)
     yield from (f"| {' | '.join(row)} |" for row in (head, rules, *body))
     notes = [f"- {_fact(fact, digits, 'markdown')}" for fact in grid._facts]
@@ -88,10 +108,24 @@ def _tex_width(cell: str) -> float:
     total = 0.0
     for i, piece in enumerate(re.split(r"(?<!\\)\$", cell)):
         if i % 2:
-            total += width(piece) + 0.5 * piece.count("{<}") + 0.5 * piece.count("{>}") - 0.45 * piece.count(".")
+            total += (
+                width(piece)
+                + 0.5 * piece.count("{<}")
+                + 0.5 * piece.count("{>}")
+                - 0.45 * piece.count(".")
+            )
         else:
             letters = re.sub(r"\\allowbreak|[{}\\]", "", re.sub(r"\\text[a-z]+", "W", piece))
-            total += sum(0.6 if c in ".,:;il !" else 1.7 if c.isupper() or c in "%mw#&@+=" else 1 if c.isdigit() else 1.15 for c in letters)
+            total += sum(
+                0.6
+                if c in ".,:;il !"
+                else 1.7
+                if c.isupper() or c in "%mw#&@+="
+                else 1
+                if c.isdigit()
+                else 1.15
+                for c in letters
+            )
     return total
 
 
@@ -110,7 +144,11 @@ def as_latex(grid: Grid, digits: int, numbered: bool = False) -> Iterator[str]:
         used += sum(sizes[i])
     title = text.tex(grid.title)
     for position, panel in enumerate(panels):
-        yield r"\begingroup\small\setlength{\tabcolsep}{4pt}" if long else r"\begin{center}\begin{minipage}{\linewidth}\centering\small\setlength{\tabcolsep}{4pt}"
+        yield (
+            r"\begingroup\small\setlength{\tabcolsep}{4pt}"
+            if long
+            else r"\begin{center}\begin{minipage}{\linewidth}\centering\small\setlength{\tabcolsep}{4pt}"
+        )
         if title and not position:
             yield rf"\captionof{{table}}{{{title}}}" if numbered else title + r"\par\smallskip"
         yield from [r"\fit{1}{\mbox{%"] * scalable
@@ -123,10 +161,22 @@ def as_latex(grid: Grid, digits: int, numbered: bool = False) -> Iterator[str]:
         yield r"{\small " + sentence[:1].upper() + sentence[1:] + _ROUNDED * dropped + r"\par}"
 
 
-def _tabular(grid: Grid, groups: Sequence[list[list[str]]], panel: Sequence[int], long: bool) -> Iterator[str]:
+def _tabular(
+    grid: Grid, groups: Sequence[list[list[str]]], panel: Sequence[int], long: bool
+) -> Iterator[str]:
     parts = [(i, part) for i in panel for part in groups[i]]
-    specs = "".join(r"p{0.34\linewidth}" if max(map(_tex_width, part)) > 30 else "l" if _is_label(grid, i) else "r" for i, part in parts)
-    heads = [groups[i][0][0] if len(groups[i]) == 1 else rf"\multicolumn{{2}}{{c}}{{{groups[i][0][0]}}}" for i in panel]
+    specs = "".join(
+        r"p{0.34\linewidth}"
+        if max(map(_tex_width, part)) > 30
+        else "l"
+        if _is_label(grid, i)
+        else "r"
+        for i, part in parts
+    )
+    heads = [
+        groups[i][0][0] if len(groups[i]) == 1 else rf"\multicolumn{{2}}{{c}}{{{groups[i][0][0]}}}"
+        for i in panel
+    ]
     name = "longtable" if long else "tabular"
     yield rf"\begin{{{name}}}{{{specs}}}"
     yield from (r"\toprule", " & ".join(heads) + r" \\", r"\midrule" + r" \endhead" * long)
@@ -147,7 +197,9 @@ def as_csv(grid: Grid, digits: int) -> Iterator[str]:
         if not is_number(value):
             shown = "" if value is None else cells.exact(value, "text")
             whole = [shown, "1", shown] if split[i] else [shown]
-            return whole if isinstance(value, int) else [*["", ""] * split[i], text.spreadsheet(shown)]
+            return (
+                whole if isinstance(value, int) else [*["", ""] * split[i], text.spreadsheet(shown)]
+            )
         parts = [spelled(int(value.p)), spelled(int(value.q))] if value.is_Rational else ["", ""]
         return [*parts, _machine_decimal(value, grid._columns[i].chance, digits)]
 
@@ -157,7 +209,10 @@ def as_csv(grid: Grid, digits: int) -> Iterator[str]:
         return out.getvalue()
 
     ends = ("numerator", "denominator", "decimal")
-    names = [[f"{name.replace(' ', '_')}_{end}" for end in ends] if three else [name] for name, three in zip(grid.columns, split, strict=True)]
+    names = [
+        [f"{name.replace(' ', '_')}_{end}" for end in ends] if three else [name]
+        for name, three in zip(grid.columns, split, strict=True)
+    ]
     yield line([text.spreadsheet(name) for group in names for name in group])
     for row in grid.rows:
         yield line([field for i, value in enumerate(row) for field in fields(value, i)])
@@ -172,7 +227,10 @@ def as_json(grid: Grid, digits: int) -> Iterator[str]:
 
     def entry(value: Any, chance: bool) -> Any:
         if is_number(value):
-            return {"exact": cells.exact(value, "text"), "decimal": _machine_decimal(value, chance, digits)}
+            return {
+                "exact": cells.exact(value, "text"),
+                "decimal": _machine_decimal(value, chance, digits),
+            }
         return value if value is None or isinstance(value, int) else cells.exact(value, "text")
 
     facts = {fact.name: entry(fact.value, fact.chance) for fact in grid._facts}
@@ -181,7 +239,10 @@ def as_json(grid: Grid, digits: int) -> Iterator[str]:
         yield f'  "{key}": {json.dumps(value)},'
     yield '  "rows": ['
     for i, row in enumerate(grid.rows, 1):
-        record = [entry(value, column.chance) for value, column in zip(row, grid._columns, strict=True)]
+        record = {
+            name: entry(value, column.chance)
+            for name, value, column in zip(grid.columns, row, grid._columns, strict=True)
+        }
         yield f"    {json.dumps(record)}{',' * (i < len(grid.rows))}"
     yield from ("  ]", "}")
 

@@ -28,27 +28,39 @@ _IN_MATH = {
 
 
 def ordered(expr: sp.Add) -> list[Expr]:
-    """The terms, starting with a positive one if there is one."""
-    if all(isinstance(s, Chance) or s.name == "z" for s in expr.free_symbols) and expr.has(Chance) and is_polynomial(expr):
+    """The terms, of which a short sum starts with a positive one."""
+    if (
+        all(isinstance(s, Chance) or s.name == "z" for s in expr.free_symbols)
+        and expr.has(Chance)
+        and is_polynomial(expr)
+    ):
         terms = sorted(expr.as_ordered_terms(), key=_rising)
     elif linear(expr) is not None:
+
         def rank(term: Expr) -> tuple[Any, ...]:
             name = "".join(s.name for s in term.free_symbols)
             return not name, term.could_extract_minus_sign(), {"n": "", "k": "a"}.get(name, name)
 
         terms = sorted(expr.args, key=rank)
-    elif len(symbols := expr.free_symbols) == 1 and expr.is_polynomial(x := min(symbols)) and not any(t.has(sp.Add) for t in expr.args):
-        terms = sorted(expr.args, key=lambda t: t.as_coeff_exponent(x)[1], reverse=True)
+    elif (
+        len(symbols := expr.free_symbols) == 1
+        and expr.is_polynomial(x := min(symbols))
+        and not any(t.has(sp.Add) for t in expr.args)
+    ):
+        terms = sorted(expr.args, key=lambda t: t.as_coeff_exponent(x)[1], reverse=x.name != "z")
     else:
         terms = expr.as_ordered_terms()
     first = next((i for i, term in enumerate(terms) if not negative(term)), 0)
+    first = first if len(terms) <= 6 else 0
     return [terms[first], *terms[:first], *terms[first + 1 :]]
 
 
 def _rising(term: Expr) -> tuple[int, int]:
     """Where chances are involved, powers rise: 1 - p + p*z."""
     powers = term.as_powers_dict()
-    return sum(e for f, e in powers.items() if f.is_Symbol and f.name == "z"), sum(e for f, e in powers.items() if f.free_symbols)
+    return sum(e for f, e in powers.items() if f.is_Symbol and f.name == "z"), sum(
+        e for f, e in powers.items() if f.free_symbols
+    )
 
 
 def negative(term: Expr) -> bool:
@@ -64,16 +76,36 @@ def unsigned(term: Expr) -> Expr:
 
 def _is_tall(factor: Expr) -> bool:
     base = factor.base if factor.is_Pow else factor
-    return factor.has(sp.binomial, sp.Sum, sp.Piecewise, sp.hyper) or (base.is_Rational and not base.is_Integer) or (base.is_Mul or (base.is_Function and not isinstance(base, sp.factorial)))
+    return (
+        factor.has(sp.binomial, sp.Sum, sp.Piecewise, sp.hyper)
+        or (base.is_Rational and not base.is_Integer)
+        or (base.is_Mul or (base.is_Function and not isinstance(base, sp.factorial)))
+    )
 
 
-def _factor_rank(factor: Expr) -> tuple[Any, ...]:
+def _factor_rank(factor: Expr, chances: bool) -> tuple[Any, ...]:
     base, e = factor.as_base_exp() if factor.is_Pow else (factor, S.One)
-    late = factor.has(sp.Sum, sp.Piecewise, sp.hyper) or (base.is_Function and not isinstance(base, sp.binomial | sp.factorial))
+    late = factor.has(sp.Sum, sp.Piecewise, sp.hyper) or (
+        base.is_Function and not isinstance(base, sp.binomial | sp.factorial)
+    )
     if isinstance(base, sp.binomial):
-        return late, 1, False, base.args[1].count_ops() + base.args[0].count_ops(), "n" not in str(base.args[0]), sp.default_sort_key(base)
+        return (
+            late,
+            1,
+            False,
+            base.args[1].count_ops() + base.args[0].count_ops(),
+            "n" not in str(base.args[0]),
+            sp.default_sort_key(base),
+        )
     variable = base.is_Symbol and base.name == "z"
-    return late, 3 if variable else 0 if e.is_Integer and not base.has(Chance) else 2, base.is_Add, base.count_ops(), base.is_Symbol, sp.default_sort_key(base)
+    return (
+        late,
+        3 if variable and chances else 0 if e.is_Integer and not base.has(Chance) else 2,
+        base.is_Add,
+        base.count_ops(),
+        base.is_Symbol,
+        sp.default_sort_key(base),
+    )
 
 
 class Printer(LatexPrinter):
@@ -89,7 +121,11 @@ class Printer(LatexPrinter):
     def _print(self, expr: Any, **kwargs: Any) -> str:
         if not kwargs and (name := self.named(expr)):
             return name
-        if isinstance(expr, sp.Function) and not kwargs and (own := _WORDS.get(type(expr).__name__)):
+        if (
+            isinstance(expr, sp.Function)
+            and not kwargs
+            and (own := _WORDS.get(type(expr).__name__))
+        ):
             return own(*map(self._print, expr.args))
         return super()._print(expr, **kwargs)
 
@@ -112,8 +148,21 @@ class Printer(LatexPrinter):
 
     def _print_Add(self, expr: sp.Add, order: Any = None) -> str:
         content, rest = expr.primitive()
-        if content.is_Integer and content != 1 and len(expr.args) == 2 and expr.has(Chance) and linear(expr):
+        if (
+            content.is_Integer
+            and content != 1
+            and len(expr.args) == 2
+            and expr.has(Chance)
+            and linear(expr)
+        ):
             return rf"{self._print(content)} \left({self._print(rest)}\right)"
+        if (
+            content.q > 1
+            and all(s.name == "z" for s in expr.free_symbols)
+            and len(expr.args) <= 12
+            and is_polynomial(expr)
+        ):
+            return rf"\frac{{{self._print(content.p * rest)}}}{{{self._print(S(content.q))}}}"
         return " ".join(self.terms(expr))
 
     def terms(self, expr: Expr) -> list[str]:
@@ -135,26 +184,44 @@ class Printer(LatexPrinter):
         """The factors in reading order; what is divided by stands in one fraction at the front."""
         number, rest = expr.as_coeff_Mul()
         above, below = [], []
-        for factor in sorted(sp.Mul.make_args(rest), key=_factor_rank):
+        for factor in sorted(
+            sp.Mul.make_args(rest), key=lambda f: _factor_rank(f, rest.has(Chance))
+        ):
             inverse = factor.is_Pow and all(map(negative, sp.Add.make_args(factor.exp)))
             if inverse and not (factor.base.is_Rational and not factor.base.is_Integer):
-                below.append(sp.Pow(factor.base, -factor.exp, evaluate=False) if factor.exp != -1 else factor.base)
+                below.append(
+                    sp.Pow(factor.base, -factor.exp, evaluate=False)
+                    if factor.exp != -1
+                    else factor.base
+                )
             else:
                 above.append(factor)
         sign, number = ("-", -number) if number < 0 else ("", number)
-        if not below and (number.is_Integer or not number.is_Rational or self._too_long(number)) or (not below and not all(f.as_base_exp()[0].is_Symbol for f in above)):
-            out = [*([self._print(number)] if number != 1 else []), *self._each(above, alone=number == 1 and not sign)]
+        if (
+            not below
+            and (number.is_Integer or not number.is_Rational or self._too_long(number))
+            or (not below and not all(f.as_base_exp()[0].is_Symbol for f in above))
+        ):
+            out = [
+                *([self._print(number)] if number != 1 else []),
+                *self._each(above, alone=number == 1 and not sign),
+            ]
         else:
             flat = [f for f in above if not _is_tall(f)]
             tall = [f for f in above if _is_tall(f)]
             if any(map(_is_tall, below)):
                 flat, tall = above, []
             top, bottom = (number, S.One) if self._too_long(number) else number.as_numer_denom()
-            out = [rf"\frac{{{self._row(top, flat)}}}{{{self._row(bottom, below)}}}", *self._each(tall)]
+            out = [
+                rf"\frac{{{self._row(top, flat)}}}{{{self._row(bottom, below)}}}",
+                *self._each(tall),
+            ]
         return [sign + out[0], *out[1:]]
 
     def _too_long(self, number: Expr) -> bool:
-        return bool(self.longest and number.is_Rational and max(number.p, number.q) >= 10**self.longest)
+        return bool(
+            self.longest and number.is_Rational and max(number.p, number.q) >= 10**self.longest
+        )
 
     def _row(self, number: Expr, factors: Sequence[Expr]) -> str:
         lead = [self._print(number)] if number != 1 or not factors else []
@@ -163,13 +230,24 @@ class Printer(LatexPrinter):
     def _each(self, factors: Sequence[Expr], alone: bool = False) -> list[str]:
         bare = alone and len(factors) == 1
         return [
-            self._bracketed(f) if not bare and (f.is_Add or f.is_Mul or isinstance(f, sp.Mod) or (isinstance(f, sp.Sum) and i < len(factors) - 1)) else self._print(f)
+            self._bracketed(f)
+            if not bare
+            and (
+                f.is_Add
+                or f.is_Mul
+                or isinstance(f, sp.Mod)
+                or (isinstance(f, sp.Sum) and i < len(factors) - 1)
+            )
+            else self._print(f)
             for i, f in enumerate(factors)
         ]
 
     @staticmethod
     def _joined(parts: Sequence[str]) -> str:
-        return "".join(p if not i else (r" \cdot " if re.match(r"\d|\\frac", p) else " ") + p for i, p in enumerate(parts))
+        return "".join(
+            p if not i else (r" \cdot " if re.match(r"\d|\\frac", p) else " ") + p
+            for i, p in enumerate(parts)
+        )
 
     def _print_Pow(self, expr: sp.Pow) -> str:
         base, e = expr.args
@@ -177,7 +255,11 @@ class Printer(LatexPrinter):
             return super()._print_Pow(expr)
         if e.is_Integer and e < 0:
             return self._print_Mul(expr)
-        plain = base.is_Symbol or (base.is_Integer and base >= 0 and not self._too_long(base)) or isinstance(base, sp.binomial | sp.floor)
+        plain = (
+            base.is_Symbol
+            or (base.is_Integer and base >= 0 and not self._too_long(base))
+            or isinstance(base, sp.binomial | sp.floor)
+        )
         return f"{self._print(base) if plain else self._bracketed(base)}^{{{self._print(e)}}}"
 
     def _print_binomial(self, expr: sp.binomial, exp: str | None = None) -> str:
@@ -194,6 +276,12 @@ class Printer(LatexPrinter):
     def _print_hyper(self, expr: sp.hyper, exp: str | None = None) -> str:
         above, below = (", ".join(map(self._print, reversed(row))) for row in (expr.ap, expr.bq))
         return rf"{{}}_{len(expr.ap)}F_{len(expr.bq)}\left({above}; {below}; {self._print(expr.argument)}\right)"
+
+    def _print_floor(self, expr: sp.floor, exp: str | None = None) -> str:
+        top, bottom = expr.args[0].as_numer_denom()
+        if not bottom.is_Atom:
+            return super()._print_floor(expr)
+        return rf"\lfloor {self._bracketed(top) if top.is_Add else self._print(top)} / {self._print(bottom)} \rfloor"
 
     def _print_Contains(self, expr: sp.Contains) -> str:
         return rf"{self._print(expr.args[0])} \in \mathbb{{Z}}"
@@ -234,14 +322,21 @@ class _Plain(StrPrinter):
         return f"{self._print(expr.args[0])} is an integer"
 
     def _print_Piecewise(self, expr: sp.Piecewise) -> str:
-        cases = (f"{self._print(e)} " + ("otherwise" if c is S.true else f"if {self._print(c)}") for e, c in expr.args)
+        cases = (
+            f"{self._print(e)} " + ("otherwise" if c is S.true else f"if {self._print(c)}")
+            for e, c in expr.args
+        )
         return "{" + "; ".join(cases) + "}"
 
     def _print_Or(self, expr: sp.Or) -> str:
-        return " or ".join(f"({self._print(c)})" if isinstance(c, sp.And) else self._print(c) for c in expr.args)
+        return " or ".join(
+            f"({self._print(c)})" if isinstance(c, sp.And) else self._print(c) for c in expr.args
+        )
 
     def _print_And(self, expr: sp.And) -> str:
-        return " and ".join(f"({self._print(c)})" if isinstance(c, sp.Or) else self._print(c) for c in expr.args)
+        return " and ".join(
+            f"({self._print(c)})" if isinstance(c, sp.Or) else self._print(c) for c in expr.args
+        )
 
 
 def plain(expr: Basic) -> str:

@@ -26,7 +26,13 @@ def pool_names(record: Record) -> Alias | None:
     base, geometric = record.die
 
     def size(function: Expr) -> Expr | None:
-        return sp.S.Zero if function == 1 else function.exp if function.is_Pow and function.base == base else None
+        return (
+            sp.S.Zero
+            if function == 1
+            else function.exp
+            if function.is_Pow and function.base == base
+            else None
+        )
 
     def alias(expr: Basic, show: Callable[[Basic], str]) -> str | None:
         if expr == base and not expr.is_Atom:
@@ -53,7 +59,9 @@ def conditions(given: Sequence[Basic]) -> tuple[Inline, ...]:
     return tuple(parts)
 
 
-def blocks(record: Record, legend: bool = True, longest: int | None = LONGEST_NUMBER) -> Iterator[Block]:
+def blocks(
+    record: Record, legend: bool = True, longest: int | None = LONGEST_NUMBER
+) -> Iterator[Block]:
     """With `legend`, the notation and the assumptions are stated first."""
     alias = pool_names(record)
     if legend:
@@ -79,10 +87,14 @@ def _legend(record: Record) -> Iterator[Block]:
         yield ("Two rolls have the same law if they have the same generating function.",)
     if record.die:
         base, geometric = record.die
-        yield text.prose(r"""$P(k \mid n)$ is the coefficient of $z^k$ in $G(z)^n$, and $\mathrm{E}_n$ is the mean over it, where""")
+        yield text.prose(
+            r"""$P(k \mid n)$ is the coefficient of $z^k$ in $G(z)^n$, and $\mathrm{E}_n$ is the mean over it, where"""
+        )
         rows = [(Math("G(z)"), [(base, "")])]
         if geometric:
-            rows.append((Math("f_n(k)"), [(geometric.sum_form(sp.Symbol("n"), Indeterminate("k")), "")]))
+            rows.append(
+                (Math("f_n(k)"), [(geometric.sum_form(sp.Symbol("n"), Indeterminate("k")), "")])
+            )
         yield display(rows)
     if record.assumptions:
         yield ("Assume ", *conditions(record.assumptions), ".")
@@ -93,8 +105,18 @@ def _chains(steps: Sequence[Step]) -> list[list[int]]:
     groups: list[list[int]] = []
     for i, step in enumerate(steps):
         last = [steps[j] for j in groups[-1]] if groups else []
-        continues = bool(last) and not step.uses and not last[-1].uses and (last[-1].rhs, last[-1].given) == (step.lhs, step.given)
-        closes = len(last) > 1 and isinstance(step.rule, Algebra) and list(step.uses) == groups[-1] and (step.lhs, step.rhs) == (last[0].lhs, last[-1].rhs)
+        continues = (
+            bool(last)
+            and not step.uses
+            and not last[-1].uses
+            and (last[-1].rhs, last[-1].given) == (step.lhs, step.given)
+        )
+        closes = (
+            len(last) > 1
+            and isinstance(step.rule, Algebra)
+            and list(step.uses) == groups[-1]
+            and (step.lhs, step.rhs) == (last[0].lhs, last[-1].rhs)
+        )
         if (continues and not step.lhs.is_Atom) or closes:
             groups[-1].append(i)
         else:
@@ -102,13 +124,23 @@ def _chains(steps: Sequence[Step]) -> list[list[int]]:
     return groups
 
 
-def _group(steps: Sequence[Step], position: int | None, number: dict[int, int], alias: Alias | None, longest: int | None) -> Iterator[Block]:
+def _group(
+    steps: Sequence[Step],
+    position: int | None,
+    number: dict[int, int],
+    alias: Alias | None,
+    longest: int | None,
+) -> Iterator[Block]:
     first = steps[0]
     used = [f"({u})" for u in dict.fromkeys(number[i] for i in first.uses)]
     lead: list[Inline] = []
     if isinstance(first.rule, Induction) and first.rule.earlier:
         start = f" and {', '.join(used[1:])} as its start" if used[1:] else ""
-        lead = ["By induction on ", Math(Printer().doprint(first.rule.measure)), f", with {used[0]} as its step{start}"]
+        lead = [
+            "By induction on ",
+            Math(Printer().doprint(first.rule.measure)),
+            f", with {used[0]} as its step{start}",
+        ]
     elif used:
         lead = [f"From {', '.join(used[:-1])} and {used[-1]}" if used[1:] else f"From {used[0]}"]
     if first.given:
@@ -119,7 +151,9 @@ def _group(steps: Sequence[Step], position: int | None, number: dict[int, int], 
         series = Printer(alias).doprint(first.lhs.args[0])
         yield display([(Math(rf"{series} \text{{ converges, by the ratio test.}}"), [])])
         return
-    links = [(step.rhs, "" if step.reason in ("induction", "combine") else step.reason) for step in steps]
+    links = [
+        (step.rhs, "" if step.reason in ("induction", "combine") else step.reason) for step in steps
+    ]
     yield display([(first.lhs, links)], alias, longest)
     for step in steps:
         yield from _certificates(step, longest)
@@ -134,29 +168,49 @@ def _certificates(step: Step, longest: int | None) -> Iterator[Block]:
             low, high = (Printer().doprint(end) for end in (certificate.low, certificate.high))
             yield text.prose(
                 """because for $<<j>>$ from $<<low>>$ to $<<high>>$ the terms, left less right, add up to
-                $T(<<j>> + 1) - T(<<j>>)$ with""", j=j, low=low, high=high)
+                $T(<<j>> + 1) - T(<<j>>)$ with""",
+                j=j,
+                low=low,
+                high=high,
+            )
             yield display([(Math(f"T({j})"), [(certificate.antidifference, "")])], None, longest)
 
 
 def latex(record: Record) -> str:
-    parts = (b.latex() if isinstance(b, Display) else "\n" + text.inline(b, "latex") for b in blocks(record, longest=None))
+    parts = (
+        b.latex() if isinstance(b, Display) else "\n" + text.inline(b, "latex")
+        for b in blocks(record, longest=None)
+    )
     return "\n".join(parts).strip()
 
 
 def markdown(record: Record) -> str:
-    return "\n\n".join(b.markdown() if isinstance(b, Display) else text.inline(b, "markdown") for b in blocks(record))
+    return "\n\n".join(
+        b.markdown() if isinstance(b, Display) else text.inline(b, "markdown")
+        for b in blocks(record)
+    )
 
 
 def terminal(record: Record) -> str:
     lines = [record.verdict + (f": {record.reason}" if record.reason else "")]
     if record.counterexample:
-        lines.append("counterexample: " + ", ".join(f"{s} = {plain(x)}" for s, x in record.counterexample.items()))
+        lines.append(
+            "counterexample: "
+            + ", ".join(f"{s} = {plain(x)}" for s, x in record.counterexample.items())
+        )
     if record.assumptions:
         lines.append("assuming: " + ", ".join(map(plain, record.assumptions)))
     for i, step in enumerate(record.steps, 1):
-        why = step.reason + "".join(f", from {', '.join(f'({u + 1})' for u in step.uses)}" for _ in step.uses[:1])
-        lines.append(f"({i}) {why}" + "".join(f"; for {', '.join(map(plain, step.given))}" for _ in step.given[:1]))
+        why = step.reason + "".join(
+            f", from {', '.join(f'({u + 1})' for u in step.uses)}" for _ in step.uses[:1]
+        )
+        lines.append(
+            f"({i}) {why}"
+            + "".join(f"; for {', '.join(map(plain, step.given))}" for _ in step.given[:1])
+        )
         lines += [f"      {plain(step.lhs)}", f"    = {plain(step.rhs)}"]
         found = step.rule.certificates if isinstance(step.rule, Telescoping) else ()
-        lines += [f"    certificate: {plain(c.antidifference)}" for c in found if c.antidifference != 0]
+        lines += [
+            f"    certificate: {plain(c.antidifference)}" for c in found if c.antidifference != 0
+        ]
     return "\n".join(lines)

@@ -38,14 +38,26 @@ class Table(Grid):
         places: int | None = None,
     ) -> None:
         names = listed(columns, "the columns")
-        body = tuple(tuple(map(read_cell, listed(row, "a row"))) for row in listed(rows, "the rows"))
+        body = tuple(
+            tuple(map(read_cell, listed(row, "a row"))) for row in listed(rows, "the rows")
+        )
         if not names or any(len(row) != len(names) for row in body):
-            raise RuleError(f"a table needs columns, and every row needs one cell for each of its {len(names)}")
-        heads = tuple(Column(name if isinstance(name, Math) else str(name), name in chances) for name in names)
-        super().__init__(heads, body, str(title), places and checked_digits(places))
+            raise RuleError(
+                f"a table needs columns, and every row needs one cell for each of its {len(names)}"
+            )
+        heads = tuple(
+            Column(name if isinstance(name, Math) else str(name), name in chances) for name in names
+        )
+        super().__init__(
+            heads, body, str(title), None if places is None else checked_digits(places)
+        )
+        if len(set(self.columns)) < len(names):
+            raise RuleError("the columns of a table need different names")
 
     @classmethod
-    def _of(cls, columns: Sequence[Column], rows: Sequence[tuple[Any, ...]], title: str, **options: Any) -> "Table":
+    def _of(
+        cls, columns: Sequence[Column], rows: Sequence[tuple[Any, ...]], title: str, **options: Any
+    ) -> "Table":
         table = cls.__new__(cls)
         Grid.__init__(table, tuple(columns), tuple(rows), title, **options)
         return table

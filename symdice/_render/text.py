@@ -47,7 +47,9 @@ def tex(text: str) -> str:
     """
     out, run = [], 0
     for c in re.sub(r"\s", " ", one_line(unicodedata.normalize("NFC", text))):
-        out.append(_TEX.get(c) or (c if _IN_THE_FONT.match(c) else f"\\allowbreak{{[}}U+{ord(c):04X}{{]}}"))
+        out.append(
+            _TEX.get(c) or (c if _IN_THE_FONT.match(c) else f"\\allowbreak{{[}}U+{ord(c):04X}{{]}}")
+        )
         run = 0 if c == " " else run + 1
         out.append(r"\allowbreak{}" if run > 20 else "")
     return re.sub(r"([-,'])(?=\1)", r"\1{}", "".join(out))
@@ -62,7 +64,14 @@ def markdown(text: str) -> str:
 
 def markdown_math(source: str) -> str:
     """LaTeX without the sequences that Markdown would read first."""
-    swaps = {"\\,": r"\thinspace ", "<": r"\lt ", ">": r"\gt ", "}_": "} _ ", "*": r"\ast ", "|": r"\vert "}
+    swaps = {
+        "\\,": r"\thinspace ",
+        "<": r"\lt ",
+        ">": r"\gt ",
+        "}_": "} _ ",
+        "*": r"\ast ",
+        "|": r"\vert ",
+    }
     swaps |= {r"\{": r"\lbrace ", r"\}": r"\rbrace "}
     return re.sub(r"\\\\|\\[,{}]|[<>*|]|\}_", lambda m: swaps.get(m[0], m[0]), source).strip()
 
@@ -78,9 +87,16 @@ def inline(parts: tuple[Inline, ...], kind: str) -> str:
     if kind == "latex":
         return "".join(f"${p.tex}$" if isinstance(p, Math) else tex(p) for p in parts)
     if kind == "markdown":
-        out = [f"${markdown_math(p.tex)}$" if isinstance(p, Math) else markdown("x" * bool(i) + p)[bool(i) :] for i, p in enumerate(parts)]
+        out = [
+            f"${markdown_math(p.tex)}$"
+            if isinstance(p, Math)
+            else markdown("x" * bool(i) + p)[bool(i) :]
+            for i, p in enumerate(parts)
+        ]
         return "".join(out).lstrip()
-    return "".join(re.sub(r"[\\{}]", "", p.tex) if isinstance(p, Math) else one_line(p) for p in parts)
+    return "".join(
+        re.sub(r"[\\{}]", "", p.tex) if isinstance(p, Math) else one_line(p) for p in parts
+    )
 
 
 def prose(template: str, **values: object) -> tuple[Inline, ...]:

@@ -33,7 +33,9 @@ def _levelled(rule: Rule) -> tuple[int, str]:
     match rule:
         case Const(value):
             text = _scalar(value)
-            return (_ATOM if text.isalnum() else _UNARY if isinstance(value, int) else _COMPARISON), text
+            return (
+                _ATOM if text.isalnum() else _UNARY if isinstance(value, int) else _COMPARISON
+            ), text
         case Die() | Repeat() | Group() | Keep():
             return _ATOM, _pool(rule)
         case nodes.Total(inner):
@@ -47,14 +49,19 @@ def _levelled(rule: Rule) -> tuple[int, str]:
         case nodes.Arithmetic(op, left, right):
             return _PRODUCT, f"{_spell(left, _PRODUCT)} {op} {_spell(right, _UNARY)}"
         case nodes.Compare(op, left, right):
-            return _COMPARISON, f"{_side(left, isinstance(right, Const))} {op} {_side(right, False)}"
+            return (
+                _COMPARISON,
+                f"{_side(left, isinstance(right, Const))} {op} {_side(right, False)}",
+            )
         case nodes.Extreme(highest, operands):
             return _ATOM, f"{'max' if highest else 'min'}({', '.join(map(notation, operands))})"
     raise _unspeakable("a mixture, a condition, a tally, or a roll that follows another")
 
 
 def _side(rule: Rule, against_number: bool) -> str:
-    wrapped = isinstance(rule, nodes.Total) or (against_number and isinstance(rule, Die | Repeat | Keep | Group))
+    wrapped = isinstance(rule, nodes.Total) or (
+        against_number and isinstance(rule, Die | Repeat | Keep | Group)
+    )
     return f"sum({notation(rule)})" if wrapped else _spell(rule, _SUM)
 
 
@@ -68,7 +75,9 @@ def _term(rule: Rule) -> str:
 
 def _scalar(value: "Whole | Number") -> str:
     if not isinstance(value, Expr):
-        return digits(value.numerator) + ("" if value.denominator == 1 else f"/{digits(value.denominator)}")
+        return digits(value.numerator) + (
+            "" if value.denominator == 1 else f"/{digits(value.denominator)}"
+        )
     text = str(value)
     if not re.fullmatch(r"([a-ce-vx-z](?![a-z])|\*(?!\*)|[-+/() \d])+", text):
         raise _unspeakable(f"the expression {text}")
@@ -81,12 +90,18 @@ def _amount(value: Whole) -> str:
 
 def _pool(rule: Die | Repeat | Group | Keep) -> str:
     pool, cuts = (rule.pool, rule.cuts) if isinstance(rule, Keep) else (rule, ())
-    if len(cuts) > 1 and any(cut.keep for cut in cuts) or len({cut.highest for cut in cuts}) < len(cuts):
+    if (
+        len(cuts) > 1
+        and any(cut.keep for cut in cuts)
+        or len({cut.highest for cut in cuts}) < len(cuts)
+    ):
         raise _unspeakable("a chain of keeps")
     kept = "".join("kd"[not c.keep] + "lh"[c.highest] + _amount(c.amount) for c in cuts)
     worth = rule.worth if isinstance(rule, Keep) else None
     if isinstance(pool, Group):
-        if not pool.members or (cuts and (worth or any(isinstance(m, Die) and m.separate for m in pool.members))):
+        if not pool.members or (
+            cuts and (worth or any(isinstance(m, Die) and m.separate for m in pool.members))
+        ):
             raise _unspeakable("this pool of unlike dice")
         return "{" + ", ".join(map(notation, pool.members)) + "}" + kept
     count, die = ("", pool) if isinstance(pool, Die) else (_count(pool.count), pool.member)
@@ -107,7 +122,11 @@ def _die(die: Die) -> str:
             raise _unspeakable("more than one reroll")
         text += ("ro" if die.reroll.times else "rr") + _selection(die.reroll.on, die, clamped=False)
     if die.clamp:
-        text += "".join(f"{name}{edge}" for name, edge in (("min", die.clamp.low), ("max", die.clamp.high)) if edge is not None)
+        text += "".join(
+            f"{name}{edge}"
+            for name, edge in (("min", die.clamp.low), ("max", die.clamp.high))
+            if edge is not None
+        )
     if burst := die.burst:
         on = "" if burst.on is None else _selection(burst.on, die)
         if burst.depth is not None and (burst.depth, burst.kind) != (1, "explode"):
@@ -132,11 +151,17 @@ def _faces(faces: nodes.Sides | nodes.Weights) -> str:
 def _listed(on: frozenset[int]) -> str:
     if not on:
         raise _unspeakable("an empty list of faces")
-    return str(min(on)) if len(on) == 1 and min(on) >= 0 else "{" + ",".join(map(str, sorted(on))) + "}"
+    return (
+        str(min(on))
+        if len(on) == 1 and min(on) >= 0
+        else "{" + ",".join(map(str, sorted(on))) + "}"
+    )
 
 
 def _selection(on: frozenset[int], die: Die, clamped: bool = True) -> str:
-    plain = isinstance(die.faces, nodes.Sides) and not die.faces.symbols and not (clamped and die.clamp)
+    plain = (
+        isinstance(die.faces, nodes.Sides) and not die.faces.symbols and not (clamped and die.clamp)
+    )
     if plain and len(on) > 1 and len(on) == max(on) - min(on) + 1 and min(on) >= 1:
         top = replace(die, clamp=None, burst=None).top
         if max(on) == top:
@@ -156,7 +181,9 @@ def _worth(die: Die) -> str:
             return "cs<=" + _amount(high)
         case nodes.Match(int(low), int(high)) if 0 <= low <= high:
             return f" hits {low}-{high}"
-        case nodes.Scores(items) if {v for _, v in items} == {1, -1} and (die.separate or not die.burst):
+        case nodes.Scores(items) if {v for _, v in items} == {1, -1} and (
+            die.separate or not die.burst
+        ):
             hits, fails = (frozenset(f for f, v in items if v == sign) for sign in (1, -1))
             return f"cs{_selection(hits, die)}f{_selection(fails, die)}"
         case None:

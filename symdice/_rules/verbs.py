@@ -27,7 +27,6 @@ from symdice._rules.nodes import (
     Reroll,
     Rule,
     Scores,
-    Sides,
     Weights,
     Worth,
 )

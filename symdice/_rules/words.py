@@ -42,11 +42,15 @@ def describe(rule: Rule) -> str:
         case nodes.Extreme(highest, operands):
             return f"the {'highest' if highest else 'lowest'} of {_joined(map(_inner, operands))}"
         case nodes.Mixture(branches):
-            return "by chance, " + _joined((f"{_inner(r)} with weight {shown(w)}" for r, w in branches), "or")
+            return "by chance, " + _joined(
+                (f"{_inner(r)} with weight {shown(w)}" for r, w in branches), "or"
+            )
         case nodes.Given(inner, wanted):
             return f"{_inner(inner)}, given that it is {_matching(wanted)}"
         case nodes.Then(source, followers):
-            return f"{_inner(source)}, and then " + _joined(f"on {v}, {_inner(r)}" for v, r in followers)
+            return f"{_inner(source)}, and then " + _joined(
+                f"on {v}, {_inner(r)}" for v, r in followers
+            )
         case nodes.Again(inner, Match() as when):
             return f"{_inner(inner)}, rolled again and added whenever it is {_matching(when)}"
         case nodes.Again(inner, frozenset() as hands):
@@ -94,12 +98,19 @@ def _matching(match: Match) -> str:
 def _pool(rule: Die | Repeat | Group | Keep) -> str:
     pool, cuts = (rule.pool, rule.cuts) if isinstance(rule, Keep) else (rule, ())
     worth = rule.worth if isinstance(rule, Keep) else None
-    clauses = [f"{'keeping' if c.keep else 'dropping'} the {'highest' if c.highest else 'lowest'} {c.amount}" for c in cuts]
+    clauses = [
+        f"{'keeping' if c.keep else 'dropping'} the {'highest' if c.highest else 'lowest'} {c.amount}"
+        for c in cuts
+    ]
     if isinstance(pool, Group):
         head = _joined(map(_inner, pool.members))
     else:
         count, die = (Const(1), pool) if isinstance(pool, Die) else (pool.count, pool.member)
-        size = describe(count) if isinstance(count, Const) and " " not in describe(count) else f"({describe(count)})"
+        size = (
+            describe(count)
+            if isinstance(count, Const) and " " not in describe(count)
+            else f"({describe(count)})"
+        )
         if not isinstance(die, Die):
             head = f"{size} rolls of {_inner(die)}"
         else:
@@ -107,20 +118,26 @@ def _pool(rule: Die | Repeat | Group | Keep) -> str:
             clauses = [*_stages(die), *([_worth(die.worth)] if die.worth else []), *clauses]
             if size == "1" and not die.separate and not worth or die.worth and not cuts:
                 return ", ".join([head, *clauses])
-    return ", ".join([head if worth else f"the total of {head}", *clauses, *([_worth(worth)] if worth else [])])
+    return ", ".join(
+        [head if worth else f"the total of {head}", *clauses, *([_worth(worth)] if worth else [])]
+    )
 
 
 def _dice(size: str, die: Die) -> str:
     size, noun = ("one", "die") if size == "1" else (size, "dice")
     if isinstance(die.faces, nodes.Sides):
         return f"{size} {noun} with {die.faces.count} sides"
-    faces = _joined(str(face) if w == 1 else f"{face} (weight {shown(w)})" for face, w in die.faces.items)
+    faces = _joined(
+        str(face) if w == 1 else f"{face} (weight {shown(w)})" for face, w in die.faces.items
+    )
     return f"{size} {noun} with the faces {faces}"
 
 
 def _stages(die: Die) -> Iterable[str]:
     if die.reroll:
-        often = {None: "until it no longer shows", 1: "once"}.get(die.reroll.times, f"up to {die.reroll.times} times")
+        often = {None: "until it no longer shows", 1: "once"}.get(
+            die.reroll.times, f"up to {die.reroll.times} times"
+        )
         yield f"rerolling {_faces(die.reroll.on)} {often}"
     if die.clamp:
         yield f"holding each roll to {_matching(Match(die.clamp.low, die.clamp.high))}"
@@ -131,11 +148,15 @@ def _stages(die: Die) -> Iterable[str]:
             "compound": "rolling again and adding into the same die",
             "penetrate": "rolling again and adding the roll less 1 into the same die",
         }[burst.kind]
-        yield f"{how} on every {on}".replace("every the", "every") + ("" if burst.depth is None else f" (at most {burst.depth} for each die)")
+        yield f"{how} on every {on}".replace("every the", "every") + (
+            "" if burst.depth is None else f" (at most {burst.depth} for each die)"
+        )
 
 
 def _worth(worth: nodes.Worth) -> str:
     if isinstance(worth, Match):
         return f"counting the dice that show {_matching(worth)}"
     values = sorted({value for _, value in worth.items})
-    return "scoring " + _joined(f"{v} for {_faces(f for f, own in worth.items if own == v)}" for v in values)
+    return "scoring " + _joined(
+        f"{v} for {_faces(f for f, own in worth.items if own == v)}" for v in values
+    )

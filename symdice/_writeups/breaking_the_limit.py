@@ -27,7 +27,9 @@ def write() -> Writeup:
     _coefficients(doc, pool)
     doc.section("Simulation")
     doc.simulation([(f"n = {size}", pool.subs(n=size)) for size in (1, 2, 3, 8)], 30_000, log=True)
-    doc.say("On the logarithmic scale the crosses scatter in the tails, where each stands for a handful of rolls.")
+    doc.say(
+        "On the logarithmic scale the crosses scatter in the tails, where each stands for a handful of rolls."
+    )
     doc.section("A note on the post")
     doc.say("""The post gives the degree of the polynomial as $k - 1$. Its own examples show that $n - 1$ is
         meant. Its recurrence, its mean and its three polynomials all agree with ours.""")
@@ -53,7 +55,9 @@ def _recurrence(doc: Writeup, pool: Distribution) -> None:
     doc.steps(pool.theorem("recurrence"))
     doc.rests_on(pool.theorem("no hits"))
     empty, none = pool.recurrence().initial
-    doc.say("An empty pool has no hits, and a pool has none only if every die misses. These start the recurrence:")
+    doc.say(
+        "An empty pool has no hits, and a pool has none only if every die misses. These start the recurrence:"
+    )
     doc.equations(empty.args, none.args)
 
 
@@ -62,7 +66,8 @@ def _closed_form(doc: Writeup, pool: Distribution, die: Geometric) -> None:
     doc.say(
         """One die gives $k \\geq 1$ hits with chance $<<scale>> \\left(<<ratio>>\\right)^k$. The post observes
         that a pool's chance is this times a polynomial $f_n(k)$. Here it is for every $n$:""",
-        scale=die.scale, ratio=die.ratio,
+        scale=die.scale,
+        ratio=die.ratio,
     )
     doc.equation(Math("f_n(k)"), pool.polynomial_factor())
     doc.say(
@@ -71,17 +76,26 @@ def _closed_form(doc: Writeup, pool: Distribution, die: Geometric) -> None:
     )
     doc.equations(*((Math(f"f_{size}(k)"), shadowrun.bl_polynomial(size)) for size in range(1, 6)))
     doc.subsection("Proof")
-    doc.say("The formula satisfies the recurrence, and agrees with the true chances at $n = 0$ and at $k = 1$.")
+    doc.say(
+        "The formula satisfies the recurrence, and agrees with the true chances at $n = 0$ and at $k = 1$."
+    )
     doc.steps(pool.theorem("closed form"))
     doc.subsection("Degree, and other forms")
-    doc.say("The term for $j$ has degree $j - 1$ in $k$. So the last term sets the degree and the leading coefficient.")
+    doc.say(
+        "The term for $j$ has degree $j - 1$ in $k$. So the last term sets the degree and the leading coefficient."
+    )
     doc.steps(pool.theorem("degree"))
     doc.steps(pool.theorem("leading coefficient"))
-    doc.say("The formula is for $k \\geq 1$. At $k = 0$ it misses the true chance, $<<none>>$, by $(-1)^n$:", none=pool.pmf(0))
+    doc.say(
+        "The formula is for $k \\geq 1$. At $k = 0$ it misses the true chance, $<<none>>$, by $(-1)^n$:",
+        none=pool.pmf(0),
+    )
     zero, series = pool.theorem("value at zero"), pool.theorem("hypergeometric form")
     doc.rests_on(zero)
     doc.equation(Math(rf"{latex(die.scale)} f_n(0)"), zero.rhs)
-    doc.say("For $n \\geq 1$ the sum is also a terminating Gauss hypergeometric series. Both sides satisfy one recurrence, from the same start:")
+    doc.say(
+        "For $n \\geq 1$ the sum is also a terminating Gauss hypergeometric series. Both sides satisfy one recurrence, from the same start:"
+    )
     doc.rests_on(series)
     doc.equation(Math("f_n(k)"), series.rhs)
 
@@ -95,7 +109,9 @@ def _mean(doc: Writeup, pool: Distribution) -> None:
     doc.say("This is the post's route. $\\mathrm{E}_n[1]$ is the sum of all the chances.")
     doc.steps(pool.theorem("mean by recurrence"))
     doc.subsection("From the generating function")
-    doc.say("Derivatives of $G(z)^n$ at $z = 1$ give the mean at once, and the variance, which happens to equal it:")
+    doc.say(
+        "Derivatives of $G(z)^n$ at $z = 1$ give the mean at once, and the variance, which happens to equal it:"
+    )
     for name in ("mean", "variance"):
         doc.steps(pool.theorem(name))
 
@@ -114,5 +130,6 @@ def _coefficients(doc: Writeup, pool: Distribution) -> None:
     doc.say(
         """This is a coincidence of Shadowrun's numbers. Burning Wheel's dice hit on 4 or more and explode on 6.
         The same derivation gives them $f_2(k) = <<f>>$, for which the sum is <<total>>.""",
-        f=other, total=sum(map(abs, Poly(other, k).coeffs())),
+        f=other,
+        total=sum(map(abs, Poly(other, k).coeffs())),
     )

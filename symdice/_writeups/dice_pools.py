@@ -43,7 +43,8 @@ def _law(doc: Writeup) -> None:
         $k$ hits the weight $z^k$. One die then has the generating function $G(z) = <<G>>$, and as
         the dice are independent the pool has $G(z)^n$. The chance $P(k \\mid n)$ of exactly $k$ hits
         is the coefficient of $z^k$ in it, which the binomial theorem gives:""",
-        p=shadowrun.pool(1).pmf(1), G=COIN.pgf(),
+        p=shadowrun.pool(1).pmf(1),
+        G=COIN.pgf(),
     )
     doc.rests_on(pool.theorem("closed form"))
     doc.equation(Math(r"P(k \mid n)"), pool.pmf(k))
@@ -64,11 +65,27 @@ def _law(doc: Writeup) -> None:
     doc.say(
         """In Shadowrun the mean is $<<mean>>$ and the variance $<<variance>>$, so the standard deviation
         is $\\sigma \\approx <<sigma>> \\sqrt{n}$. Thirteen dice average $<<example>>$ hits.""",
-        mean=real.mean(), variance=real.variance(), sigma=decimals.decimal(real.subs(n=1).std(), 2), example=real.subs(n=13).mean(),
+        mean=real.mean(),
+        variance=real.variance(),
+        sigma=decimals.decimal(real.subs(n=1).std(), 2),
+        example=real.subs(n=13).mean(),
     )
-    figures: dict[Question, str] = {"pmf": "exactly k hits", "at_most": "at most k hits", "at_least": "k or more hits"}
+    figures: dict[Question, str] = {
+        "pmf": "exactly k hits",
+        "at_most": "at most k hits",
+        "at_least": "k or more hits",
+    }
     for ask, what in figures.items():
-        doc.figure(plot(real, n=range(4, 21, 4), low=0, high=14, ask=ask, title=f"The chance of {what}, for pools of n dice."))
+        doc.figure(
+            plot(
+                real,
+                n=range(4, 21, 4),
+                low=0,
+                high=14,
+                ask=ask,
+                title=f"The chance of {what}, for pools of n dice.",
+            )
+        )
 
 
 def _one_more_die(doc: Writeup) -> None:
@@ -76,15 +93,30 @@ def _one_more_die(doc: Writeup) -> None:
     ratio = reduced_ratio(quotient, Region.of([n, k, p], [k <= n]))
     real = ratio.subs(p, shadowrun.pool(1).pmf(1))
     doc.section("One more die")
-    doc.say("Going from $n$ dice to $n + 1$ multiplies the chance of exactly $k$ hits by a simple factor. In the quotient $P(k \\mid n + 1) / P(k \\mid n)$ the powers cancel but for one.")
+    doc.say(
+        "Going from $n$ dice to $n + 1$ multiplies the chance of exactly $k$ hits by a simple factor. In the quotient $P(k \\mid n + 1) / P(k \\mid n)$ the powers cancel but for one."
+    )
     doc.rests_on(prove(quotient, ratio, given=[k <= n]))
     doc.steps(prove(quotient.powsimp(), ratio, given=[k <= n]))
     doc.say(
         """A sixth die makes five hits <<times>> times as likely as they were with five dice. The factor is
-        largest at $k = n$, where the chance itself is smallest.""", times=real.subs({n: 5, k: 5}),
+        largest at $k = n$, where the chance itself is smallest.""",
+        times=real.subs({n: 5, k: 5}),
     )
-    curves = [Curve(f"n = {size}", [(hits, real.subs({n: size, k: hits})) for hits in range(size + 1)], color) for color, size in enumerate((3, 5, 7, 9, 11))]
-    doc.figure(Figure(Axes(curves, "hits k", "factor"), "What one more die does to the chance of exactly k hits."))
+    curves = [
+        Curve(
+            f"n = {size}",
+            [(hits, real.subs({n: size, k: hits})) for hits in range(size + 1)],
+            color,
+        )
+        for color, size in enumerate((3, 5, 7, 9, 11))
+    ]
+    doc.figure(
+        Figure(
+            Axes(curves, "hits k", "factor"),
+            "What one more die does to the chance of exactly k hits.",
+        )
+    )
 
 
 def _adding(doc: Writeup) -> None:
@@ -97,8 +129,13 @@ def _adding(doc: Writeup) -> None:
     doc.equation(Math("G(z)^n \\, G(z)^m"), ((n + m) @ COIN).pgf())
     doc.say("""It can also be shown hit by hit. Sum over the $i$ hits of the first pool; the powers of $p$
         and $1 - p$ are the same in every term, and what remains is Vandermonde's identity.""")
-    doc.rests_on(prove(Sum((n @ COIN).pmf(i) * (m @ COIN).pmf(k - i), (i, 0, k)), ((n + m) @ COIN).pmf(k)))
-    ways = [(size @ COIN).pmf(hits).subs(p, Rational(1, 2)) * 2**size for size, hits in ((n, i), (m, k - i), (n + m, k))]
+    doc.rests_on(
+        prove(Sum((n @ COIN).pmf(i) * (m @ COIN).pmf(k - i), (i, 0, k)), ((n + m) @ COIN).pmf(k))
+    )
+    ways = [
+        (size @ COIN).pmf(hits).subs(p, Rational(1, 2)) * 2**size
+        for size, hits in ((n, i), (m, k - i), (n + m, k))
+    ]
     left, right = (ways[0] * ways[1]).powsimp(), ways[2].powsimp()
     doc.steps(prove(Sum(left, (i, 0, k)), right))
 
@@ -115,22 +152,65 @@ def _rules_of_thumb(doc: Writeup) -> None:
     for size in (4, 6, 9, 12, 15, 18, 24, 30):
         pool = shadowrun.pool(size)
         mean, sigma = pool.mean(), pool.std()
-        reach = [pool.at_least(ceiling(mean + sigma)), pool.at_least(ceiling(mean - sigma)), pool.at_least(floor(mean + 3 * sigma) + 1)]
-        rows.append((size, decimals.fixed(mean, 2, is_chance=False), decimals.decimal(sigma, 2), *(decimals.percent(c, 2) for c in reach)))
-    columns = [Math("n"), Math(r"\mu"), Math(r"\sigma"), Math(r"P(k \geq \mu + \sigma)"), Math(r"P(k \geq \mu - \sigma)"), Math(r"P(k > \mu + 3\sigma)")]
+        reach = [
+            pool.at_least(ceiling(mean + sigma)),
+            pool.at_least(ceiling(mean - sigma)),
+            pool.at_least(floor(mean + 3 * sigma) + 1),
+        ]
+        rows.append(
+            (
+                size,
+                decimals.fixed(mean, 2, is_chance=False),
+                decimals.decimal(sigma, 2),
+                *(decimals.percent(c, 2) for c in reach),
+            )
+        )
+    columns = [
+        Math("n"),
+        Math(r"\mu"),
+        Math(r"\sigma"),
+        Math(r"P(k \geq \mu + \sigma)"),
+        Math(r"P(k \geq \mu - \sigma)"),
+        Math(r"P(k > \mu + 3\sigma)"),
+    ]
     doc.table(Table(columns, rows, title="The exact values behind the rules of thumb."))
 
 
 def _tables(doc: Writeup) -> None:
     doc.section("Tables")
     doc.say("A dash marks an outcome that cannot happen.")
-    for ask, sizes, most, what in (("pmf", range(4, 31, 2), 12, "exactly k hits"), ("at_least", range(4, 21, 2), 14, "k or more hits")):
-        rows = [(size, *(getattr(shadowrun.pool(size), ask)(hits) or None for hits in range(most + 1))) for size in sizes]
+    for ask, sizes, most, what in (
+        ("pmf", range(4, 31, 2), 12, "exactly k hits"),
+        ("at_least", range(4, 21, 2), 14, "k or more hits"),
+    ):
+        rows = [
+            (size, *(getattr(shadowrun.pool(size), ask)(hits) or None for hits in range(most + 1)))
+            for size in sizes
+        ]
         columns = [Math(r"n \backslash k"), *map(str, range(most + 1))]
-        doc.table(Table(columns, rows, title=f"The chance of {what} on n dice.", chances=columns[1:], places=2))
+        doc.table(
+            Table(
+                columns,
+                rows,
+                title=f"The chance of {what} on n dice.",
+                chances=columns[1:],
+                places=2,
+            )
+        )
     columns = ["pools", *(Math(str(net)) for net in _NET_HITS)]
-    opposed = [(f"{a}–{b}", *shadowrun.net_hits(a, b).pmfs(_NET_HITS[0], _NET_HITS[-1])) for a, b in _PRINTED]
-    doc.table(Table(columns, opposed, title="Opposed tests: the chance of each number of net hits, the first pool's less the second's.", chances=columns[1:], places=3))
+    opposed = [
+        (f"{a}–{b}", *shadowrun.net_hits(a, b).pmfs(_NET_HITS[0], _NET_HITS[-1]))
+        for a, b in _PRINTED
+    ]
+    doc.table(
+        Table(
+            columns,
+            opposed,
+            title="Opposed tests: the chance of each number of net hits, the first pool's less the second's.",
+            chances=columns[1:],
+            places=3,
+        )
+    )
 
 
 def _corrections(doc: Writeup) -> None:
@@ -142,20 +222,29 @@ def _corrections(doc: Writeup) -> None:
     fifteen, i = shadowrun.pool(15), index("i")
     slip = prove(Sum((n @ COIN).pmf(k), (i, 0, k)), (n @ COIN).at_most(k), given=[k <= n])
     doc.section("Notes on the post")
-    doc.say("The post's conclusions stand, and its first two tables agree with ours. A reader who wants to reuse its figures may like to amend four small things.")
+    doc.say(
+        "The post's conclusions stand, and its first two tables agree with ours. A reader who wants to reuse its figures may like to amend four small things."
+    )
     doc.point(
         """In the table of opposed tests, <<off>> of the <<cells>> cells differ from the exact values, by up
         to <<most>>. The row for five dice against five should be symmetric.""",
-        off=sum(bool(2 * gap > 1) for gap in gaps), cells=len(gaps), most=decimals.fixed(max(gaps) / 1000, 3),
+        off=sum(bool(2 * gap > 1) for gap in gaps),
+        cells=len(gaps),
+        most=decimals.fixed(max(gaps) / 1000, 3),
     )
     doc.point(
         """The sums for the cumulative chances have $k$ in the summand where the index $i$ belongs. As
         printed, the first already fails at $<<at>>$.""",
-        at=", ".join(f"{symbol} = {value}" for symbol, value in (slip.counterexample or {}).items()),
+        at=", ".join(
+            f"{symbol} = {value}" for symbol, value in (slip.counterexample or {}).items()
+        ),
     )
     doc.point(
         """Results beyond three standard deviations are rarer than the 1–2% given: in the example with
         15 dice their chance is <<chance>>.""",
         chance=decimals.percent(fifteen.at_least(floor(fifteen.mean() + 3 * fifteen.std()) + 1), 2),
     )
-    doc.point("Ten hits on ten dice come up once in <<odds>> tests, a little less often than once in 50,000.", odds=f"{int(1 / shadowrun.pool(10).pmf(10)):,}")
+    doc.point(
+        "Ten hits on ten dice come up once in <<odds>> tests, a little less often than once in 50,000.",
+        odds=f"{int(1 / shadowrun.pool(10).pmf(10)):,}",
+    )

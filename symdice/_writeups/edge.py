@@ -38,19 +38,25 @@ def _by_the_mean(doc: Writeup) -> Expr:
     doc.section("By the mean")
     doc.say(
         """Derivatives of the generating functions give Second Chance the mean $<<second>>$, and Breaking the
-        Limit the mean $<<breaking>>$. Compare the two.""", second=second.mean(), breaking=breaking.mean(),
+        Limit the mean $<<breaking>>$. The first less the second is as follows.""",
+        second=second.mean(),
+        breaking=breaking.mean(),
     )
     gap = second.mean() - breaking.mean()
     doc.steps(prove(gap, Mul(-gap.diff(e), n, share - e / n), given=[n >= 1]))
     doc.say(
         """The factor in front is positive. So Second Chance has the higher mean exactly when
-        $e/n < <<share>>$, about <<near>>. Below, “the rule” means choosing this way.""", share=share, near=decimals.decimal(share, 2),
+        $e/n < <<share>>$, about <<near>>. Below, “the rule” means choosing this way.""",
+        share=share,
+        near=decimals.decimal(share, 2),
     )
     return share
 
 
 def _comparison(pool: int, edge: int, limit: int | None) -> Comparison:
-    return compare(shadowrun.second_chance(pool, limit=limit), shadowrun.break_the_limit(pool, edge))
+    return compare(
+        shadowrun.second_chance(pool, limit=limit), shadowrun.break_the_limit(pool, edge)
+    )
 
 
 def _example(doc: Writeup, share: Expr) -> None:
@@ -61,12 +67,25 @@ def _example(doc: Writeup, share: Expr) -> None:
         <<pick>>. Yet against a threshold of <<threshold>>, Second Chance succeeds <<second>> of the time and
         Breaking the Limit <<breaking>>. Exploding dice are more spread out, so they do worse against low
         thresholds and better against high ones.""",
-        pool=_POOL, edge=_EDGE, threshold=_THRESHOLD, pick="Second Chance" if _EDGE < share * _POOL else "Breaking the Limit",
-        second=decimals.percent(found.first.at_least(_THRESHOLD), 3), breaking=decimals.percent(found.second.at_least(_THRESHOLD), 3),
+        pool=_POOL,
+        edge=_EDGE,
+        threshold=_THRESHOLD,
+        pick="Second Chance" if share * _POOL > _EDGE else "Breaking the Limit",
+        second=decimals.percent(found.first.at_least(_THRESHOLD), 3),
+        breaking=decimals.percent(found.second.at_least(_THRESHOLD), 3),
     )
     rolls = found.first, found.second, shadowrun.second_chance(_POOL, limit=_LIMIT)
     labels = ["Second Chance", "Breaking the Limit", f"Second Chance, limit {_LIMIT}"]
-    doc.figure(plot(*rolls, low=1, high=16, ask="at_least", labels=labels, title=f"The chance of k or more hits with {_POOL} dice and Edge {_EDGE}."))
+    doc.figure(
+        plot(
+            *rolls,
+            low=1,
+            high=16,
+            ask="at_least",
+            labels=labels,
+            title=f"The chance of k or more hits with {_POOL} dice and Edge {_EDGE}.",
+        )
+    )
 
 
 def _map(doc: Writeup, share: Expr, limit: int | None) -> None:
@@ -85,16 +104,27 @@ def _map(doc: Writeup, share: Expr, limit: int | None) -> None:
             """Second Chance stays under the test's limit, so it cannot reach a higher threshold at all. Up to
             the limit nothing changes. The rule takes no account of this, and misleads more often."""
         )
-    rows = [(pool, *(_cell(found[pool, edge], edge < share * pool) for edge in _EDGES)) for pool in _POOLS]
+    rows = [
+        (pool, *(_cell(found[pool, edge], edge < share * pool) for edge in _EDGES))
+        for pool in _POOLS
+    ]
     columns = [Math(r"n \backslash e"), *map(str, _EDGES)]
-    doc.table(Table(columns, rows, title=f"The thresholds against which Second Chance is better, by pool n and Edge e, {where}."))
-    grid = [(pool, *_choices(found[pool, _EDGE], _EDGE < share * pool)) for pool in _POOLS[5:]]
+    doc.table(
+        Table(
+            columns,
+            rows,
+            title=f"The thresholds against which Second Chance is better, by pool n and Edge e, {where}.",
+        )
+    )
+    grid = [(pool, *_choices(found[pool, _EDGE], share * pool > _EDGE)) for pool in _POOLS[5:]]
     title = f"The best choice for Edge {_EDGE} {where}, by pool n and threshold t: S for Second Chance, B for Breaking the Limit. A star marks where the rule picks the other."
     doc.table(Table([Math(r"n \backslash t"), *map(str, _THRESHOLDS)], grid, title=title))
 
 
 def _cell(found: Comparison, by_rule: bool) -> str:
-    runs = (str(run.inf) if run.inf == run.sup else f"{run.inf}–{run.sup}" for run in found.first_better)
+    runs = (
+        str(run.inf) if run.inf == run.sup else f"{run.inf}–{run.sup}" for run in found.first_better
+    )
     return (", ".join(runs) or "none") + "†" * bool(by_rule)
 
 

@@ -49,7 +49,10 @@ def write() -> Writeup:
     doc.say(
         """A die hits on 5 or 6, so $p = <<p>>$ and $q = <<q>>$, about <<percent>>: with a Second Chance a die is
         more likely to hit than to miss. The mean $\\mathrm{E}_n[k]$ over $n$ dice rises from $<<before>>$ to""",
-        p=before.subs(n=1).pmf(1), q=real.subs(n=1).pmf(1), percent=decimals.percent(real.subs(n=1).pmf(1), 3), before=before.mean(),
+        p=before.subs(n=1).pmf(1),
+        q=real.subs(n=1).pmf(1),
+        percent=decimals.percent(real.subs(n=1).pmf(1), 3),
+        before=before.mean(),
     )
     doc.steps(real.theorem("mean"))
     doc.rests_on(real.theorem("variance"))

@@ -34,13 +34,16 @@ class Writeup(Document):
         """Require a proof whose steps the text does not show."""
         Document(self.title).proof(proof)
 
-    def simulation(self, drawn: Sequence[tuple[str, Distribution]], size: int, log: bool = False) -> None:
+    def simulation(
+        self, drawn: Sequence[tuple[str, Distribution]], size: int, log: bool = False
+    ) -> None:
         found = simulate(drawn, size, SEED, "hits", log)
         self.say(
             """As a separate check, a simulator that shares no code with the algebra throws the dice
             one by one, from the seed <<seed>>. No simulated mean is more than <<worst>> standard
             errors from the exact one.""",
-            seed=SEED, worst=found.worst,
+            seed=SEED,
+            worst=found.worst,
         )
         self.figure(found.figure).table(found.table)
 

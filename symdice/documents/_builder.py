@@ -66,7 +66,11 @@ class Document:
         run: list[Inline] = []
         for part in parts:
             inline = _inline(part)
-            if isinstance(part, Basic) and isinstance(inline, Math) and width(inline.tex) > LINE * 0.6:
+            if (
+                isinstance(part, Basic)
+                and isinstance(inline, Math)
+                and width(inline.tex) > LINE * 0.6
+            ):
                 self._add(_Paragraph(tuple(run))).equation(part)
                 run = []
             else:
@@ -85,9 +89,13 @@ class Document:
 
     def equations(self, *pairs: tuple[Any, Any]) -> Self:
         """Several (left, right) equations in one display, aligned at the equals signs."""
-        if not pairs or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        if not pairs or not all(
+            isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs
+        ):
             raise RuleError("equations takes one or more (left, right) pairs")
-        return self._display(display([(_side(left), [(_side(right), "")]) for left, right in pairs]))
+        return self._display(
+            display([(_side(left), [(_side(right), "")]) for left, right in pairs])
+        )
 
     def proof(self, proof: Proof, *, legend: bool = True) -> Self:
         """The steps of a proof, after its assumptions and notation unless `legend` is off.
@@ -113,7 +121,10 @@ class Document:
 
     def _display(self, block: Display) -> Self:
         before = self._blocks[-1] if self._blocks else None
-        if isinstance(before, Display) and all(row.left and width(row.left) < 22 and width(row.right) < 40 for row in before.rows + block.rows):
+        if isinstance(before, Display) and all(
+            row.left and width(row.left) < 22 and width(row.right) < 40
+            for row in before.rows + block.rows
+        ):
             self._blocks[-1] = Display(before.rows + block.rows)
         else:
             self._add(block)
@@ -151,14 +162,24 @@ class Document:
         return files.standalone(head + "\\medskip" + "".join(self._latex_blocks()))
 
     def _latex_blocks(self) -> Iterator[str]:
-        for before, block, after in zip([None, *self._blocks], self._blocks, [*self._blocks[1:], None], strict=False):
+        for before, block, after in zip(
+            [None, *self._blocks], self._blocks, [*self._blocks[1:], None], strict=False
+        ):
             # A blank line beside a display would add a paragraph's worth of space.
             joined = isinstance(before, _Paragraph) and isinstance(block, Display)
-            yield "\n" if joined or (isinstance(before, Display) and isinstance(block, _Paragraph)) else "\n\n"
+            yield (
+                "\n"
+                if joined or (isinstance(before, Display) and isinstance(block, _Paragraph))
+                else "\n\n"
+            )
             if isinstance(block, _Heading):
                 yield f"\\{'sub' * (block.level - 1)}section{{\\raggedright {text.tex(block.title)}}}"
             elif isinstance(block, _Item):
-                yield "" if isinstance(before, _Item) else "\\begin{itemize}\\setlength{\\itemsep}{0pt}\n"
+                yield (
+                    ""
+                    if isinstance(before, _Item)
+                    else "\\begin{itemize}\\setlength{\\itemsep}{0pt}\n"
+                )
                 yield r"\item " + text.inline(block.parts, "latex")
                 yield "" if isinstance(after, _Item) else "\n\\end{itemize}"
             elif isinstance(block, _Paragraph):
@@ -173,7 +194,10 @@ class Document:
 
     def _markdown(self, stem: str | None) -> tuple[str, dict[str, str]]:
         """The source, and the figures by file name."""
-        parts = [f"# {text.markdown(self.title)}", *([text.markdown(self.author)] if self.author else [])]
+        parts = [
+            f"# {text.markdown(self.title)}",
+            *([text.markdown(self.author)] if self.author else []),
+        ]
         pictures: dict[str, str] = {}
         tables = 0
         for before, block in zip([None, *self._blocks], self._blocks, strict=False):
@@ -188,19 +212,31 @@ class Document:
                 parts.append(block.markdown())
             elif isinstance(block, Table):
                 tables += bool(block.title)
-                parts.append("\n".join(formats.as_markdown(block, self._digits, f"Table {tables}.")))
+                parts.append(
+                    "\n".join(formats.as_markdown(block, self._digits, f"Table {tables}."))
+                )
             else:
                 name, label = f"{stem}-{len(pictures) + 1}.svg", f"Figure {len(pictures) + 1}"
                 pictures[name] = drawing.svg(block._axes)
-                link = quote(name) if stem else "data:image/svg+xml;base64," + base64.b64encode(pictures[name].encode()).decode()
-                parts += [f"![{label}]({link})", f"**{label}.** {text.markdown(block.title)}".rstrip()]
+                link = (
+                    quote(name)
+                    if stem
+                    else "data:image/svg+xml;base64,"
+                    + base64.b64encode(pictures[name].encode()).decode()
+                )
+                parts += [
+                    f"![{label}]({link})",
+                    f"**{label}.** {text.markdown(block.title)}".rstrip(),
+                ]
         return "\n\n".join(parts) + "\n", pictures
 
 
 def _side(value: Any) -> Side:
     if isinstance(value, str):
         raise RuleError("an equation takes SymPy expressions, numbers or Math(...), not text")
-    return value if isinstance(value, Math | Basic) else rational(number(value, "part of a formula"))
+    return (
+        value if isinstance(value, Math | Basic) else rational(number(value, "part of a formula"))
+    )
 
 
 def _inline(part: Any) -> Inline:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from sympy import Add, Expr, Mul, S, Symbol, Sum
+from sympy import Add, Eq, Expr, Mul, Piecewise, S, Sum, Symbol
 
 from symdice._distribution import tables
 from symdice._distribution.building import rule_of
@@ -14,6 +14,8 @@ from symdice._distribution.core import Distribution, wrap
 from symdice._distribution.plots import plot
 from symdice._distribution.recurrence import free_outcome
 from symdice._exact import dice
+from symdice._formulas.factor import geometric, pool_of
+from symdice._formulas.forms import single
 from symdice._formulas.weights import fixed_die
 from symdice._limits import announce, limit, limits
 from symdice._render import decimals
@@ -37,7 +39,14 @@ _HEADINGS = {
 }
 
 
-def explain(roll: Distribution, *, title: str | None = None, samples: int | None = None, seed: int = 0, **sweep: Any) -> Document:
+def explain(
+    roll: Distribution,
+    *,
+    title: str | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+    **sweep: Any,
+) -> Document:
     """The rule in words, its generating function, formulas, proofs, odds and a simulation.
 
     Keywords give the values at which a symbolic roll is tabled, drawn and simulated.
@@ -46,17 +55,28 @@ def explain(roll: Distribution, *, title: str | None = None, samples: int | None
     """
     roll = wrap(rule_of(roll))
     sweep = _sample_values(roll, sweep)
-    variants = [(", ".join(f"{name} = {v}" for name, v in at.items()) or "exact", own) for at, own in tables.variants(roll, sweep)]
+    variants = [
+        (", ".join(f"{name} = {v}" for name, v in at.items()) or "exact", own)
+        for at, own in tables.variants(roll, sweep)
+    ]
     name = str(roll) if len(str(roll)) <= 60 and str(roll) != roll.describe() else "a roll"
     document = Document(f"The mathematics of {name}" if title is None else title)
-    document.section("The rule").paragraph(f"The outcome is {roll.describe()}.")
-    for heading, write in (("Generating function", _generating_function), ("Formulas", _formulas), ("Proofs", _proofs)):
+    document.section("The rule").paragraph(f"This write-up is about {roll.describe()}.")
+    for heading, write in (
+        ("Generating function", _generating_function),
+        ("Formulas", _formulas),
+        ("Proofs", _proofs),
+    ):
         announce(f"writing '{heading}'")
         write(document.section(heading), roll)
     with _or_why_not(document.section("The odds"), "A table"):
         _odds(document, roll, sweep)
     with _or_why_not(document.section("Simulation"), "A simulation"):
-        size = _sample_size(variants) if samples is None else values.integer(samples, "the number of samples", 1)
+        size = (
+            _sample_size(variants)
+            if samples is None
+            else values.integer(samples, "the number of samples", 1)
+        )
         found = simulate(variants[:7], size, values.integer(seed, "the seed"))
         document.paragraph(
             "The simulator only throws dice and shares no code with the algebra, so it is a separate check. "
@@ -87,27 +107,46 @@ def _sample_values(roll: Distribution, sweep: dict[str, Any]) -> dict[str, Any]:
     out = dict(sweep)
     sides = {s for node in roll._rule.walk() if isinstance(node, nodes.Sides) for s in node.symbols}
     for symbol in sorted(roll.free_symbols, key=lambda s: (s.name != "n", s.name)):
-        usual = [Fraction(i, 4) for i in (2, 1, 3)] if isinstance(symbol, Chance) else [6, 4, 10] if symbol in sides else [4, 2, 8]
+        usual = (
+            [Fraction(i, 4) for i in (2, 1, 3)]
+            if isinstance(symbol, Chance)
+            else [6, 4, 10]
+            if symbol in sides
+            else [4, 2, 8]
+        )
         out.setdefault(symbol.name, usual[:1] if out else sorted(usual))
     return out
 
 
 def _sample_size(variants: list[tuple[str, Distribution]]) -> int:
     """Fewer rolls of larger pools."""
-    pools = [node for _, roll in variants[:7] for node in roll._rule.walk() if isinstance(node, nodes.Repeat)]
-    thrown = sum(int(wrap(pool.count).mean()) for pool in pools) + sum(roll._rule.size for _, roll in variants[:7])
+    pools = [
+        node
+        for _, roll in variants[:7]
+        for node in roll._rule.walk()
+        if isinstance(node, nodes.Repeat)
+    ]
+    thrown = sum(int(wrap(pool.count).mean()) for pool in pools) + sum(
+        roll._rule.size for _, roll in variants[:7]
+    )
     return next((size for size in (10_000, 2_000, 500) if size * thrown <= 600_000), 100)
 
 
 def _generating_function(document: Document, roll: Distribution) -> None:
-    document.paragraph(*prose("In a roll's generating function, the coefficient of $z^k$ is the chance of the outcome $k$."))
+    document.paragraph(
+        *prose(
+            "In a roll's generating function, the coefficient of $z^k$ is the chance of the outcome $k$."
+        )
+    )
     names: dict[Rule, str] = {}
-    parts = [part for part in dict.fromkeys(_parts(roll._rule)) if not isinstance(part, nodes.Const)]
+    parts = [
+        part for part in dict.fromkeys(_parts(roll._rule)) if not isinstance(part, nodes.Const)
+    ]
     for part in parts[:-1] if len(parts) <= _MOST_PARTS else ():
         with suppress(UnsupportedError, LimitError):
             _stage(document, part, f"G_{len(names) + 1}", names)
     with _or_why_not(document, "The generating function of the whole roll"):
-        _stage(document, roll._rule, "G", names)
+        _stage(document, roll._rule, "H", names)
 
 
 def _parts(rule: Rule) -> Iterator[Rule]:
@@ -122,12 +161,14 @@ def _parts(rule: Rule) -> Iterator[Rule]:
 
 def _stage(document: Document, rule: Rule, name: str, names: dict[Rule, str]) -> None:
     function, here = _printable(wrap(rule).pgf()), Math(f"{name}(z)")
-    what = "For the whole roll" if name == "G" else f"For {wrap(rule).describe()}"
+    what = "For the whole roll" if name == "H" else f"For {wrap(rule).describe()}"
     how, sides = "", list[Any]()
     match rule:
         case Die(burst=nodes.Burst(depth=None)) if not dice.scores_late(rule):
             stay, go, last = dice.steps(fixed_die(rule))
-            stops, goes = (Add(*(S(w) / sum(last.values()) * z**v for v, w in t.items())) for t in (stay, go))
+            stops, goes = (
+                Add(*(S(w) / sum(last.values()) * z**v for v, w in t.items())) for t in (stay, go)
+            )
             document.paragraph(f"{what}, a throw either ends the roll or starts it afresh, so")
             document.equation(here, _printable(stops + Mul(goes, Symbol(name))))
             what = "Solving that"
@@ -135,8 +176,12 @@ def _stage(document: Document, rule: Rule, name: str, names: dict[Rule, str]) ->
             how, sides = ", independent rolls multiply", [Symbol(names[member]) ** count]
         case nodes.Repeat(count, member) if member in names and count in names:
             how, sides = ", a random count composes", [Math(f"{names[count]}({names[member]}(z))")]
-        case nodes.Add(terms) | nodes.Group(terms) if all(t in names or isinstance(t, nodes.Const) for t in terms):
-            factors = [z**t.value if isinstance(t, nodes.Const) else Symbol(names[t]) for t in terms]
+        case nodes.Add(terms) | nodes.Group(terms) if all(
+            t in names or isinstance(t, nodes.Const) for t in terms
+        ):
+            factors = [
+                z**t.value if isinstance(t, nodes.Const) else Symbol(names[t]) for t in terms
+            ]
             how, sides = ", independent rolls multiply", [Mul(*factors)]
         case nodes.Negate(inner) if inner in names:
             how, sides = ", the powers change sign", [Math(f"{names[inner]}(1/z)")]
@@ -151,8 +196,10 @@ def _stage(document: Document, rule: Rule, name: str, names: dict[Rule, str]) ->
 def _formulas(document: Document, roll: Distribution) -> None:
     k = free_outcome(roll)
     with _or_why_not(document, "A formula for the chance of each outcome"):
-        formula = _printable(roll.pmf(k))
-        document.paragraph("The chance of the outcome ", k, " is" if k.is_nonnegative else ", any integer, is")
+        formula = _printable(_formula(roll, k))
+        document.paragraph(
+            "The chance of the outcome ", k, " is" if k.is_nonnegative else ", any integer, is"
+        )
         document.equation(Math(f"P({k.name})"), formula)
         if formula.has(Sum):
             document.paragraph("A binomial coefficient with a negative lower index is 0.")
@@ -164,12 +211,29 @@ def _formulas(document: Document, roll: Distribution) -> None:
     for name, ask in asked:
         with _or_why_not(document, f"The {name}"):
             value = _printable(ask())
-            near = f", about {decimals.decimal(value, 6)}" if value.is_Rational and value.q > 1 else ""
+            near = (
+                f", or {decimals.decimal(value, 6)} to six digits"
+                if value.is_Rational and value.q > 1
+                else ""
+            )
             document.paragraph(f"The {name} is ", value, f"{near}.")
 
 
+def _formula(roll: Distribution, k: Symbol) -> Expr:
+    """The form with the polynomial factor where there is one, since that is the one proved."""
+    size, member = pool_of(roll._rule)
+    with suppress(UnsupportedError):
+        if size.is_Symbol and (die := geometric(single(member))):
+            return Piecewise(
+                (die.miss**size, Eq(k, 0)), (die.scale * die.ratio**k * die.sum_form(size, k), True)
+            )
+    return roll.pmf(k)
+
+
 def _proofs(document: Document, roll: Distribution) -> None:
-    document.paragraph("The generating function is derived from the rule. From there on, the prover's kernel has checked each step shown here.")
+    document.paragraph(
+        "The generating function is derived from the rule. From there on, the prover's kernel has checked each step shown here."
+    )
     with _or_why_not(document, "Each proof"), limits(effort=max(limit("effort") // 3, 1)):
         _printable(roll.pgf())
         names, unproved, legend = roll.theorems(), [], True
@@ -178,13 +242,20 @@ def _proofs(document: Document, roll: Distribution) -> None:
                 unproved.append(name)
                 continue
             if legend and proof.die is None:
-                document.paragraph(*prose(r"$\mu_r(G)$ is the sum of $k^r$ times the coefficient of $z^k$ in $G$."))
-            document.subsection(_HEADINGS[name]).proof(proof, legend=legend)
+                document.paragraph(
+                    *prose(r"$\mu_r(G)$ is the sum of $k^r$ times the coefficient of $z^k$ in $G$.")
+                )
+            document.subsection(_HEADINGS[name])
+            if not legend and len(proof.steps) == 1 and not proof.given:
+                document.paragraph("In the same way,")
+            document.proof(proof, legend=legend)
             legend = False
         if "closed form" not in names:
             unproved.append("formulas for the chances")
         if unproved:
-            document.paragraph(f"Derived, but not checked by the kernel: the {' and the '.join(unproved)}.")
+            document.paragraph(
+                f"Derived, but not checked by the kernel: the {' and the '.join(unproved)}."
+            )
 
 
 def _odds(document: Document, roll: Distribution, sweep: dict[str, Any]) -> None:
@@ -201,4 +272,12 @@ def _odds(document: Document, roll: Distribution, sweep: dict[str, Any]) -> None
             middle = law.quantile(Fraction(1, 2))
             low, high = max(low, middle - _MOST_ROWS // 2), min(high, middle + _MOST_ROWS // 2)
         document.table(roll.table(low, high, title="The chance of each outcome."))
-    document.figure(plot(roll, ask="at_least", labels=None if sweep else [""], title="The chance of each outcome or more.", **sweep))
+    document.figure(
+        plot(
+            roll,
+            ask="at_least",
+            labels=None if sweep else [""],
+            title="The chance of each outcome or more.",
+            **sweep,
+        )
+    )

@@ -23,7 +23,13 @@ class Simulation(NamedTuple):
     """The largest gap between a simulated mean and the exact one, in standard errors."""
 
 
-def simulate(rolls: Sequence[tuple[str, Distribution]], size: int, seed: int, outcome: str = "outcome", log: bool = False) -> Simulation:
+def simulate(
+    rolls: Sequence[tuple[str, Distribution]],
+    size: int,
+    seed: int,
+    outcome: str = "outcome",
+    log: bool = False,
+) -> Simulation:
     curves, rows, gaps = [], [], [Rational(0)]
     for color, (label, roll) in enumerate(rolls):
         seen, law = Counter(roll.sample(size, seed=seed + color)), roll._law("a simulation")
@@ -31,17 +37,30 @@ def simulate(rolls: Sequence[tuple[str, Distribution]], size: int, seed: int, ou
         high = max(high, *seen) if log else high
         exact = tables.column(law, "pmf", low, high)
         if impossible := [k for k, chance in enumerate(exact, low) if seen[k] and not chance]:
-            raise ProofError(f"the simulator rolled {impossible[0]} on {roll}, which the algebra rules out")
+            raise ProofError(
+                f"the simulator rolled {impossible[0]} on {roll}, which the algebra rules out"
+            )
         shares = [(k, Rational(seen[k], size)) for k in range(low, high + 1) if seen[k]]
-        curves += [Curve(label, list(enumerate(exact, low)), color), Curve("", shares, color, sampled=True)]
+        curves += [
+            Curve(label, list(enumerate(exact, low)), color),
+            Curve("", shares, color, sampled=True),
+        ]
         mean, exact_mean = Rational(sum(k * count for k, count in seen.items()), size), roll.mean()
         gaps.append(_squared_errors(mean - exact_mean, roll.variance(), size))
         rows.append((label, exact_mean, mean, _root(gaps[-1])))
     how = f"{size:,} seeded rolls" + " each" * (len(rolls) > 1)
-    figure = Figure(Axes(curves, outcome, "chance", log), f"Exact chances (joined) and their frequencies in {how} (crosses).")
+    figure = Figure(
+        Axes(curves, outcome, "chance", log),
+        f"Exact chances (joined) and their frequencies in {how} (crosses).",
+    )
     columns = ["roll", "exact mean", "simulated mean", "gap in standard errors"]
-    shown = [(label, *(decimals.fixed(x, 4, is_chance=False) for x in means), gap) for label, *means, gap in rows]
-    return Simulation(figure, Table(columns, shown, title=f"The mean, exactly and over {how}."), _root(max(gaps)))
+    shown = [
+        (label, *(decimals.fixed(x, 4, is_chance=False) for x in means), gap)
+        for label, *means, gap in rows
+    ]
+    return Simulation(
+        figure, Table(columns, shown, title=f"The mean, exactly and over {how}."), _root(max(gaps))
+    )
 
 
 def _squared_errors(gap: Expr, variance: Expr, size: int) -> Expr:

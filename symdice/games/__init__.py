@@ -14,7 +14,14 @@ from symdice.games import (
 )
 
 __all__ = [
-    "blades_in_the_dark", "burning_wheel", "chronicles_of_darkness", "exalted",
-    "legend_of_the_five_rings", "savage_worlds", "shadowrun", "vampire", "warhammer_40k",
+    "blades_in_the_dark",
+    "burning_wheel",
+    "chronicles_of_darkness",
+    "exalted",
+    "legend_of_the_five_rings",
+    "savage_worlds",
+    "shadowrun",
+    "vampire",
+    "warhammer_40k",
     "world_of_darkness",
 ]

@@ -11,8 +11,16 @@ from symdice import Distribution, Joint, P, Pool, d, minimum
 from symdice.games._options import choice, number, size
 
 __all__ = [
-    "bl_polynomial", "break_the_limit", "critical_glitch", "extended", "glitch", "net_hits",
-    "opposed", "pool", "second_chance", "teamwork",
+    "bl_polynomial",
+    "break_the_limit",
+    "critical_glitch",
+    "extended",
+    "glitch",
+    "net_hits",
+    "opposed",
+    "pool",
+    "second_chance",
+    "teamwork",
 ]
 
 _HITS, _MISSES = (5, 6), (1, 2, 3, 4)
@@ -61,8 +69,15 @@ def _ones_and_hits(n: int, exploding: int, reroll: bool, extra_ones: bool) -> Jo
     if reroll:
         # The glitch is read from the first throw, so a 1 that turns into a hit counts as both.
         both = 7
-        die = d(6).then(lambda first: first if first in _HITS else d(6).then(
-            lambda second: (both if first == 1 else second) if second in _HITS else first))
+        die = d(6).then(
+            lambda first: (
+                first
+                if first in _HITS
+                else d(6).then(
+                    lambda second: (both if first == 1 else second) if second in _HITS else first
+                )
+            )
+        )
         faces = d({face: die.pmf(face) for face in range(1, both + 1)})
         return (n @ faces).tally(hits=(*_HITS, both), ones=(1, both))
     # An extra die follows a hit, so it matters to neither kind of glitch unless its 1 counts.
@@ -70,7 +85,9 @@ def _ones_and_hits(n: int, exploding: int, reroll: bool, extra_ones: bool) -> Jo
     return dice.tally(hits=_HITS, ones=1)
 
 
-def _glitch(n: Any, critical: bool, edition: int, edge: Any, use: str | None, extra_ones: bool) -> Expr:
+def _glitch(
+    n: Any, critical: bool, edition: int, edge: Any, use: str | None, extra_ones: bool
+) -> Expr:
     choice(use, (None, "second_chance", "break_the_limit", "after_roll"), "`use`")
     choice(edition, (4, 5), "the edition")
     edge = number(edge, "Edge") if use in ("break_the_limit", "after_roll") else 0
@@ -83,7 +100,9 @@ def _glitch(n: Any, critical: bool, edition: int, edge: Any, use: str | None, ex
     return counts.marginal("ones").at_least(needed)
 
 
-def glitch(n: Any, *, edition: int = 5, use: str | None = None, edge: Any = 0, extra_ones: bool = False) -> Expr:
+def glitch(
+    n: Any, *, edition: int = 5, use: str | None = None, edge: Any = 0, extra_ones: bool = False
+) -> Expr:
     """The chance of ones on more than half the dice; in the fourth edition, on half or more.
 
     `use` is how Edge is spent: "second_chance", which leaves a glitch standing, or
@@ -96,7 +115,9 @@ def glitch(n: Any, *, edition: int = 5, use: str | None = None, edge: Any = 0, e
     return _glitch(n, False, edition, edge, use, extra_ones)
 
 
-def critical_glitch(n: Any, *, edition: int = 5, use: str | None = None, edge: Any = 0, extra_ones: bool = False) -> Expr:
+def critical_glitch(
+    n: Any, *, edition: int = 5, use: str | None = None, edge: Any = 0, extra_ones: bool = False
+) -> Expr:
     """The chance of a glitch that ends with no hits. The options are those of `glitch`."""
     return _glitch(n, True, edition, edge, use, extra_ones)
 

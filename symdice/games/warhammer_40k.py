@@ -8,7 +8,16 @@ from symdice.games._options import choice, number
 __all__ = ["attack"]
 
 
-def attack(attacks: Any, *, hit: int, wound: int, save: int | None = None, damage: Any = 1, lethal: bool = False, sustained: int = 0) -> Distribution:
+def attack(
+    attacks: Any,
+    *,
+    hit: int,
+    wound: int,
+    save: int | None = None,
+    damage: Any = 1,
+    lethal: bool = False,
+    sustained: int = 0,
+) -> Distribution:
     """The damage dealt. `hit`, `wound` and `save` are the least d6 that succeed.
 
     With `lethal`, a 6 to hit wounds at once. With `sustained`, it adds that many hits, which

@@ -55,7 +55,10 @@ class Reader:
         if isinstance(condition, sp.Not):
             return not self.truth(condition.args[0])
         if isinstance(condition, Relational):
-            gap, op = self.real_form(condition.lhs) - self.real_form(condition.rhs), condition.rel_op
+            gap, op = (
+                self.real_form(condition.lhs) - self.real_form(condition.rhs),
+                condition.rel_op,
+            )
             if op in ("==", "!="):
                 return (self.decide(gap) and self.decide(-gap)) == (op == "==")
             return self.decide(gap if ">" in op else -gap, "=" not in op)
@@ -70,7 +73,11 @@ class Reader:
         if isinstance(expr, sp.Max | sp.Min):
             best, sign = expr.args[0], 1 if isinstance(expr, sp.Max) else -1
             for other in expr.args[1:]:
-                best = best if self.decide((self.real_form(best) - self.real_form(other)) * sign) else other
+                best = (
+                    best
+                    if self.decide((self.real_form(best) - self.real_form(other)) * sign)
+                    else other
+                )
             return best
         if isinstance(expr, sp.Abs):
             return expr.args[0] if self.decide(self.real_form(expr.args[0])) else -expr.args[0]
@@ -122,7 +129,9 @@ class Reader:
         if (value := self.chosen(expr)) is not None:
             return self.terms(value)
         if isinstance(expr, sp.binomial):
-            return self._binomial(self.form(expr.args[0]), self.integer(expr.args[1], "a lower index"))
+            return self._binomial(
+                self.form(expr.args[0]), self.integer(expr.args[1], "a lower index")
+            )
         if isinstance(expr, sp.factorial):
             return self._power(expr, Linear(1))
         if isinstance(expr, Series):
@@ -163,7 +172,11 @@ class Reader:
         if base.is_Add and is_ratio(base):
             top, bottom = sp.fraction(sp.together(base))
             if is_polynomial(top) and is_polynomial(bottom):
-                return [a * b for a in self._power(top, exponent) for b in self._power(bottom, -exponent)]
+                return [
+                    a * b
+                    for a in self._power(top, exponent)
+                    for b in self._power(bottom, -exponent)
+                ]
         if exponent.slopes:
             raise Unsupported(f"a symbolic power of {base}")
         e = int(exponent.constant)
@@ -230,7 +243,9 @@ def everywhere(region: Region, test: Callable[[Reader], bool]) -> bool:
     try:
         return region.empty or test(Reader(region))
     except Split as split:
-        return all(everywhere(region.where(side), test) for side in (split.row, split.row.negated()))
+        return all(
+            everywhere(region.where(side), test) for side in (split.row, split.row.negated())
+        )
 
 
 def vanishes(expr: Expr, region: Region) -> bool:

@@ -32,7 +32,9 @@ class Claim:
         return Region.of(self.symbols, self.given)
 
     def subs(self, values: Mapping[Symbol, Expr]) -> "Claim":
-        lhs, rhs, *given = (part.subs(values, simultaneous=True) for part in (self.lhs, self.rhs, *self.given))
+        lhs, rhs, *given = (
+            part.subs(values, simultaneous=True) for part in (self.lhs, self.rhs, *self.given)
+        )
         return Claim(lhs, rhs, tuple(given))
 
 
@@ -89,7 +91,9 @@ def summed(steps: Sequence[Step]) -> dict[Basic, Fraction]:
     return {
         total: fraction(step.rhs)
         for step in steps
-        if isinstance(total := prepared(step.lhs), Series) and step.rhs.is_Rational and not step.given
+        if isinstance(total := prepared(step.lhs), Series)
+        and step.rhs.is_Rational
+        and not step.given
     }
 
 

@@ -72,7 +72,11 @@ def nonzero(expr: Expr, region: Region) -> bool:
             return nonzero(value, reader.region)
         if isinstance(expr, sp.binomial):
             top, bottom = map(reader.form, expr.args)
-            return top.integral and reader.decide(bottom) and (not reader.decide(top) or reader.decide(top - bottom))
+            return (
+                top.integral
+                and reader.decide(bottom)
+                and (not reader.decide(top) or reader.decide(top - bottom))
+            )
         return isinstance(expr, sp.factorial)
 
     return everywhere(region, test)
@@ -109,8 +113,14 @@ def decays(term: Expr, j: Symbol, region: Region) -> bool:
         ratio = _ratio(term, j, reader)
         if ratio is not None and is_ratio(ratio):
             return reader.region.positive(1 - ratio) and reader.region.positive(1 + ratio)
-        sums = [factor for factor in sp.Mul.make_args(term) if factor.is_Add and _ratio(factor, j, reader) is None]
-        return bool(sums) and all(decays(term / sums[0] * arg, j, reader.region) for arg in sums[0].args)
+        sums = [
+            factor
+            for factor in sp.Mul.make_args(term)
+            if factor.is_Add and _ratio(factor, j, reader) is None
+        ]
+        return bool(sums) and all(
+            decays(term / sums[0] * arg, j, reader.region) for arg in sums[0].args
+        )
 
     return term == 0 or everywhere(region, test)
 
@@ -148,7 +158,11 @@ def _ratio(expr: Expr, j: Symbol, reader: Reader) -> Expr | None:
     if isinstance(expr, sp.binomial):
         top, bottom = map(reader.form, expr.args)
         return S.One if 0 in (bottom.slope(j), top.slope(j), (top - bottom).slope(j)) else None
-    if isinstance(expr, Series) and expr.high is not S.Infinity and not (expr.low.has(j) or expr.high.has(j)):
+    if (
+        isinstance(expr, Series)
+        and expr.high is not S.Infinity
+        and not (expr.low.has(j) or expr.high.has(j))
+    ):
         return S.One if _ratio(expr.at(Dummy(integer=True)), j, reader) == 1 else None
     return None
 
@@ -159,7 +173,12 @@ def _meaningful(word: Word, reader: Reader) -> bool:
         return False
     if isinstance(word, Coefficient):
         reader.integer(rest[0], "a power")
-        return _regular(function, x, reader, lambda f: nonzero(f.xreplace({x: S.Zero}), region) and is_polynomial(f))
+        return _regular(
+            function,
+            x,
+            reader,
+            lambda f: nonzero(f.xreplace({x: S.Zero}), region) and is_polynomial(f),
+        )
     if isinstance(word, Moment):
         natural = rest[0].is_Integer and rest[0] >= 0
         return bool(natural) and _regular(function, x, reader, lambda f: _dominated(f, x, region))

@@ -11,7 +11,15 @@ from symdice._algebra.region import Indeterminate, Region
 from symdice._proof.effort import spend
 from symdice._proof.kernel.cases import is_ratio, vanishes
 from symdice._proof.kernel.defined import defined, is_polynomial_in, nonzero
-from symdice._proof.kernel.language import AbsoluteSum, Coefficient, Degree, LeadingCoefficient, Moment, Series, prepared
+from symdice._proof.kernel.language import (
+    AbsoluteSum,
+    Coefficient,
+    Degree,
+    LeadingCoefficient,
+    Moment,
+    Series,
+    prepared,
+)
 from symdice._proof.kernel.steps import Inference, Step, is_defined, moved
 
 
@@ -47,7 +55,9 @@ class Reading(Inference):
             return False
         identity = prepared(Add(*(c * self.z**s * f for c, s, f in self.parts)))
         known = moved(premises[0].gap, premises[0].region, {}, region)
-        return vanishes(identity - known, region) and vanishes(gap - prepared(Add(*self.conclusion())), region)
+        return vanishes(identity - known, region) and vanishes(
+            gap - prepared(Add(*self.conclusion())), region
+        )
 
 
 @dataclass(frozen=True)
@@ -55,10 +65,16 @@ class Differentiation(Inference):
     """Moments are derivatives at 1, and the first few coefficients are derivatives at 0."""
 
     def holds(self, gap: Expr, region: Region, premises: Sequence[Step]) -> bool:
-        values = {word: derivative(word) for word in gap.atoms(Moment, Coefficient) if word.args[2].is_Integer}
+        values = {
+            word: derivative(word)
+            for word in gap.atoms(Moment, Coefficient)
+            if word.args[2].is_Integer
+        }
         if any(total.has(*values) for total in gap.atoms(Series)):
             return False
-        return all(defined(v, region) for v in values.values()) and vanishes(gap.xreplace(values), region)
+        return all(defined(v, region) for v in values.values()) and vanishes(
+            gap.xreplace(values), region
+        )
 
 
 def derivative(word: Moment | Coefficient) -> Expr:
@@ -123,11 +139,19 @@ class Alternation(Inference):
             *(fact for fact in region.facts if not fact.has(n)),
         )
         later = whole.where(n >= len(self.weights))
-        if len(premises) != 1 or not (n.is_nonnegative and not n.is_positive and isinstance(x, Indeterminate)):
+        if len(premises) != 1 or not (
+            n.is_nonnegative and not n.is_positive and isinstance(x, Indeterminate)
+        ):
             return False
-        if not (is_polynomial_in(family, x) and defined(family, whole) and is_defined(later, *self.weights)):
+        if not (
+            is_polynomial_in(family, x)
+            and defined(family, whole)
+            and is_defined(later, *self.weights)
+        ):
             return False
-        earlier = (w * moved(family, whole, {n: n - i}, later) for i, w in enumerate(self.weights, 1))
+        earlier = (
+            w * moved(family, whole, {n: n - i}, later) for i, w in enumerate(self.weights, 1)
+        )
         recurrence = family - Add(*earlier) - moved(premises[0].gap, premises[0].region, {}, later)
         mirrored = [((-1) ** i * w, later) for i, w in enumerate(self.weights, 1)]
         for i in range(len(self.weights)):
@@ -135,7 +159,9 @@ class Alternation(Inference):
         value = (-1) ** (n - 1) * family.xreplace({x: S.NegativeOne})
         return (
             vanishes(recurrence, later)
-            and all(_no_negative_coefficient(f.xreplace({x: -x}), x, where) for f, where in mirrored)
+            and all(
+                _no_negative_coefficient(f.xreplace({x: -x}), x, where) for f, where in mirrored
+            )
             and vanishes(gap - AbsoluteSum(family, x) + value, region)
         )
 
@@ -148,4 +174,8 @@ def _written(expr: Expr) -> Expr:
 
 
 def _no_negative_coefficient(f: Expr, x: Symbol, region: Region) -> bool:
-    return is_ratio(f) and is_polynomial_in(f, x) and all(region.positive(c, strict=False) for c in Poly(f, x).coeffs())
+    return (
+        is_ratio(f)
+        and is_polynomial_in(f, x)
+        and all(region.positive(c, strict=False) for c in Poly(f, x).coeffs())
+    )

@@ -2,7 +2,21 @@
 
 from itertools import count
 
-from sympy import And, Basic, Dummy, Expr, Function, Mul, Piecewise, S, Sum, Symbol, binomial, factorial, hyper
+from sympy import (
+    And,
+    Basic,
+    Dummy,
+    Expr,
+    Function,
+    Mul,
+    Piecewise,
+    S,
+    Sum,
+    Symbol,
+    binomial,
+    factorial,
+    hyper,
+)
 
 from symdice._algebra.linear import linear
 

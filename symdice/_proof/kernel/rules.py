@@ -10,7 +10,15 @@ from symdice._algebra.region import Region
 from symdice._proof.kernel.cases import vanishes, written_out
 from symdice._proof.kernel.defined import decays, defined, nonzero, spans
 from symdice._proof.kernel.language import Converges, Series, Unsupported, prepared, series
-from symdice._proof.kernel.steps import Inference, Step, can_split, covered, is_defined, moved, outside
+from symdice._proof.kernel.steps import (
+    Inference,
+    Step,
+    can_split,
+    covered,
+    is_defined,
+    moved,
+    outside,
+)
 
 Values = tuple[tuple[Symbol, Expr], ...]
 
@@ -114,9 +122,14 @@ class Telescoping(Inference):
         return known + g.xreplace({j: low.expr()}) - g.xreplace({j: (high + 1).expr()})
 
 
-def _overhang(total: Series, low: Linear, j: Symbol, high: Linear | None, region: Region) -> Expr | None:
+def _overhang(
+    total: Series, low: Linear, j: Symbol, high: Linear | None, region: Region
+) -> Expr | None:
     """The sum, less its terms from low to high: a few terms at each end, or terms that are 0."""
-    own_low, own_high = _integer(total.low), None if total.high is S.Infinity else _integer(total.high)
+    own_low, own_high = (
+        _integer(total.low),
+        None if total.high is S.Infinity else _integer(total.high),
+    )
     if high is None and own_high is not None:
         return None
     pieces = [(own_low, low - 1), *([] if high is None else [(high + 1, own_high)])]
@@ -184,7 +197,9 @@ class Induction(Inference):
         total = prepared(self.leading) * gap
         for factor, values in self.earlier:
             total += prepared(factor) * moved(gap, region, dict(values), inner)
-            if not inner.holds(measure - _integer(self.measure.xreplace(dict(values))), strict=True):
+            if not inner.holds(
+                measure - _integer(self.measure.xreplace(dict(values))), strict=True
+            ):
                 return False
         return vanishes(total - premises[0].gap, inner) and all(
             covered(gap, piece, premises[1:]) for piece in outside(region, home)
@@ -197,7 +212,11 @@ class RatioTest(Inference):
 
     def holds(self, gap: Expr, region: Region, premises: Sequence[Step]) -> bool:
         claim = gap + 1
-        return isinstance(claim, Converges) and isinstance(claim.args[0], Series) and defined(claim.args[0], region)
+        return (
+            isinstance(claim, Converges)
+            and isinstance(claim.args[0], Series)
+            and defined(claim.args[0], region)
+        )
 
 
 def _integer(expr: Expr) -> Linear:

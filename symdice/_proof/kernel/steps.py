@@ -106,7 +106,11 @@ def outside(region: Region, inner: Region) -> list[Region]:
 
 
 def _spelling(condition: "Row | Basic") -> tuple[bool, str]:
-    return (False, str(condition.form.expr())) if isinstance(condition, Row) else (True, str(condition))
+    return (
+        (False, str(condition.form.expr()))
+        if isinstance(condition, Row)
+        else (True, str(condition))
+    )
 
 
 def covered(gap: Expr, region: Region, premises: Sequence[Step]) -> bool:
@@ -125,7 +129,4 @@ def covered(gap: Expr, region: Region, premises: Sequence[Step]) -> bool:
 
 def can_split(region: Region, inner: Region) -> bool:
     """An inequality has an opposite only between real numbers."""
-    return all(
-        all(s.is_real for s in row.form.slopes) or region.implies(row)
-        for row in inner.rows
-    )
+    return all(all(s.is_real for s in row.form.slopes) or region.implies(row) for row in inner.rows)

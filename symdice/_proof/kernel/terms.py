@@ -42,7 +42,9 @@ class Term:
         )
 
     def __pow__(self, e: int) -> "Term":
-        spend(abs(e) * (abs(self.number.numerator * self.number.denominator) - 1).bit_length() // 20)
+        spend(
+            abs(e) * (abs(self.number.numerator * self.number.denominator) - 1).bit_length() // 20
+        )
         parts: Any = (self.powers, self.factorials, self.atoms)
         return Term(self.number**e, *({key: c * e for key, c in p.items() if e} for p in parts))
 
@@ -155,11 +157,15 @@ def cancels(terms: Sequence[Term]) -> bool:
         return False
     for group in groups:
         shared = common(group)
-        symbols = sorted({s for _, powers in group for f in powers for s in f.free_symbols}, key=str)
+        symbols = sorted(
+            {s for _, powers in group for f in powers for s in f.free_symbols}, key=str
+        )
         domain = ring(symbols, QQ)[0]
         total = domain.zero
         for number, powers in group:
-            total += multiplied(domain, number, {f: powers[f] - shared.get(f, 0) for f in {*powers, *shared}})
+            total += multiplied(
+                domain, number, {f: powers[f] - shared.get(f, 0) for f in {*powers, *shared}}
+            )
         if total:
             return False
     return True

@@ -18,7 +18,14 @@ from symdice._proof.kernel.language import AbsoluteSum, Series, Unsupported
 Point = Mapping[Basic, Fraction]
 """Values of symbols, and of any infinite series that steps have summed."""
 
-_RELATIONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_RELATIONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 _FUNCTIONS: Mapping[type, Any] = {
     sp.Max: max,
     sp.Min: min,
@@ -78,7 +85,9 @@ def value(expr: Expr, point: Point) -> Fraction:
 
 def truth(condition: Basic, point: Point) -> bool:
     if isinstance(condition, sp.And | sp.Or):
-        return (all if isinstance(condition, sp.And) else any)(truth(c, point) for c in condition.args)
+        return (all if isinstance(condition, sp.And) else any)(
+            truth(c, point) for c in condition.args
+        )
     if isinstance(condition, sp.Not):
         return not truth(condition.args[0], point)
     if isinstance(condition, Relational):
@@ -108,7 +117,11 @@ def _whole(x: Fraction) -> int:
 
 def _power(expr: Expr, point: Point) -> Fraction:
     e = _whole(_finite(expr.exp, point))
-    if isinstance(expr.base, sp.factorial) and e < 0 and _whole(_finite(expr.base.args[0], point)) < 0:
+    if (
+        isinstance(expr.base, sp.factorial)
+        and e < 0
+        and _whole(_finite(expr.base.args[0], point)) < 0
+    ):
         return Fraction(0)
     base = value(expr.base, point) if e > 0 else _finite(expr.base, point)
     if e < 0 and not base:
@@ -145,8 +158,16 @@ def _coefficients(f: Expr, x: sp.Symbol, point: Point) -> list[Fraction]:
     """Those of a sum of multiples of C(x + a, j + b), which its values at enough points fix."""
     if isinstance(f, Series) and not (f.low.has(x) or f.high.has(x)):
         part = f.args[0].as_independent(x, as_Add=False)[1]
-        if isinstance(part, sp.binomial) and part.args[0].diff(x) == 1 and part.args[1].diff(f.args[1]) == 1 and not part.args[1].has(x):
-            degree = max(_whole(_finite(part.args[1].xreplace({f.args[1]: end}), point)) for end in (f.low, f.high, S.Zero))
+        if (
+            isinstance(part, sp.binomial)
+            and part.args[0].diff(x) == 1
+            and part.args[1].diff(f.args[1]) == 1
+            and not part.args[1].has(x)
+        ):
+            degree = max(
+                _whole(_finite(part.args[1].xreplace({f.args[1]: end}), point))
+                for end in (f.low, f.high, S.Zero)
+            )
             samples = [value(f, {**point, x: Fraction(i)}) for i in range(max(degree, 0) + 1)]
             unit = prod(sample.denominator for sample in samples)
             numerators, below = polys.from_differences([int(s * unit) for s in samples], 0)

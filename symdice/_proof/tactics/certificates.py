@@ -112,7 +112,9 @@ def _families(part: _Range, region: Region, j: Symbol) -> list[zeilberger.Family
     return out
 
 
-def _without_poles(family: zeilberger.Family, ratio: Rational, span: Region, j: Symbol) -> tuple[Rational, Expr] | None:
+def _without_poles(
+    family: zeilberger.Family, ratio: Rational, span: Region, j: Symbol
+) -> tuple[Rational, Expr] | None:
     """Move each pole into a binomial or factorial: C(n, j)/(n - j + 1) is C(n + 1, j)/(n + 1)."""
 
     def poles(own: Rational) -> tuple[int, int]:
@@ -142,7 +144,9 @@ def _shifts(shape: Expr) -> Iterator[tuple[Expr, Expr, int]]:
         base, e = factor.as_base_exp()
         if e.is_Integer and isinstance(base, binomial):
             top, bottom = base.args
-            yield from ((base, binomial(top + a, bottom + b), 1 if e > 0 else -1) for a, b in _MOVES)
+            yield from (
+                (base, binomial(top + a, bottom + b), 1 if e > 0 else -1) for a, b in _MOVES
+            )
         elif e.is_Integer and isinstance(base, factorial):
             yield from ((base, factorial(base.args[0] + a), 1 if e > 0 else -1) for a in (1, -1))
 
@@ -182,15 +186,27 @@ def _assembled(
         for f, e in powers.items():
             if not f.has(j) and e + scale[1][f] < 0 and not region.nonzero(f):
                 scale[1][f] = -e
-    ratios = [times(scale, zeilberger.as_rational(m)) if m != 0 else (Fraction(0), Counter[Expr]()) for m in multipliers]
-    share = Fraction(lcm(*(c.denominator for c, _ in ratios)), gcd(*(c.numerator for c, _ in ratios)))
+    ratios = [
+        times(scale, zeilberger.as_rational(m)) if m != 0 else (Fraction(0), Counter[Expr]())
+        for m in multipliers
+    ]
+    share = Fraction(
+        lcm(*(c.denominator for c, _ in ratios)), gcd(*(c.numerator for c, _ in ratios))
+    )
     if written(*ratios[0], region).could_extract_minus_sign():
         share = -share
     scaled = [written(number * share, powers, region) for number, powers in ratios]
     certificates = []
     for part, (low, high), own in zip(ranges, ends, found, strict=True):
         inside = region.between(low, _form(j), high)
-        g = Add(*(written(*times((scale[0] * share, scale[1]), ratio), inside) * shape for ratio, shape in own))
+        g = Add(
+            *(
+                written(*times((scale[0] * share, scale[1]), ratio), inside) * shape
+                for ratio, shape in own
+            )
+        )
         sums = tuple((scaled[i] * factor, total) for i, factor, total in part.sums)
-        certificates.append(Certificate(sums, low.expr(), S.Infinity if high is None else high.expr(), g))
+        certificates.append(
+            Certificate(sums, low.expr(), S.Infinity if high is None else high.expr(), g)
+        )
     return Candidate(scaled, tuple(certificates), rows)

@@ -39,16 +39,31 @@ def collapse(draft: Draft, total: Sum, claim: Claim, j: Symbol) -> tuple[Expr, l
         x, y = (x * base**slope, y) if slope > 0 else (x, y * base**-slope)
         outside *= base ** expand(e.xreplace({j: end if slope < 0 else start}))
     theorem = BinomialTheorem(x, y, size, start, outside)
-    regrouped = choices.xreplace({j: start}) * binomial(size, j - start) * Mul(*(b ** expand(e) for b, e in exponents.items()))
+    regrouped = (
+        choices.xreplace({j: start})
+        * binomial(size, j - start)
+        * Mul(*(b ** expand(e) for b, e in exponents.items()))
+    )
     regrouped *= constant ** (j - start)
     shown = Symbol(index.name, integer=True)
-    middle, bare = (Sum(term.xreplace({j: shown}), (shown, start, end)) for term in (regrouped, theorem.term(j)))
+    middle, bare = (
+        Sum(term.xreplace({j: shown}), (shown, start, end)) for term in (regrouped, theorem.term(j))
+    )
     steps, before = [], (S.One, total)
-    for after, reason in (((S.One, middle), "regroup the binomials"), ((outside, bare), "pull out the constant factors")):
+    for after, reason in (
+        ((S.One, middle), "regroup the binomials"),
+        ((outside, bare), "pull out the constant factors"),
+    ):
         if prepared(Mul(*before)) == prepared(Mul(*after)):
             continue
         certificate = Certificate((before, (-after[0], after[1])), start, end, S.Zero)
-        steps.append(draft.add(Claim(Mul(*before), Mul(*after), claim.given), Telescoping(j, (certificate,)), reason))
+        steps.append(
+            draft.add(
+                Claim(Mul(*before), Mul(*after), claim.given),
+                Telescoping(j, (certificate,)),
+                reason,
+            )
+        )
         before = after
     closed = outside * (x + y) ** size
     steps.append(draft.add(Claim(Mul(*before), closed, claim.given), theorem, "binomial theorem"))
@@ -78,8 +93,22 @@ def thin_out(draft: Draft, total: Sum, claim: Claim, j: Symbol) -> tuple[Expr, l
     for low, high in product(lows, highs):
         if not (high - low).slopes and (high - low).constant < _FEW_TERMS:
             short = Sum(term, (j, low.expr(), high.expr()))
-            left = Add(*(term.xreplace({j: (low + i).expr()}) for i in range(int((high - low).constant) + 1)))
-            rule = Telescoping(j, (Certificate(((S.One, total), (S.NegativeOne, short)), *short.limits[0][1:], S.Zero),))
+            left = Add(
+                *(
+                    term.xreplace({j: (low + i).expr()})
+                    for i in range(int((high - low).constant) + 1)
+                )
+            )
+            rule = Telescoping(
+                j,
+                (
+                    Certificate(
+                        ((S.One, total), (S.NegativeOne, short)), *short.limits[0][1:], S.Zero
+                    ),
+                ),
+            )
             with suppress(Stuck):
-                return left, [draft.add(Claim(total, left, claim.given), rule, "the other terms are 0")]
+                return left, [
+                    draft.add(Claim(total, left, claim.given), rule, "the other terms are 0")
+                ]
     raise Stuck("too many terms are left")

@@ -35,7 +35,9 @@ class Draft:
         self.steps.append(step)
         return len(self.steps) - 1
 
-    def combine(self, claim: Claim, parts: Sequence[tuple[Expr, int]], reason: str = "combine") -> int:
+    def combine(
+        self, claim: Claim, parts: Sequence[tuple[Expr, int]], reason: str = "combine"
+    ) -> int:
         """The claim as a sum of multiples of earlier steps."""
         last = self.steps[parts[-1][1]]
         if (last.lhs, last.rhs, last.given) == (claim.lhs, claim.rhs, claim.given):
@@ -50,7 +52,8 @@ class Draft:
             needed.update(self.steps[i].uses if i in needed else ())
         position = {old: new for new, old in enumerate(sorted(needed))}
         return tuple(
-            replace(self.steps[i], uses=tuple(position[u] for u in self.steps[i].uses)) for i in position
+            replace(self.steps[i], uses=tuple(position[u] for u in self.steps[i].uses))
+            for i in position
         )
 
 
@@ -59,7 +62,9 @@ def relation(row: Row, op: str | None = None) -> Basic:
     op = op or (">" if row.strict else ">=")
     left = Linear(0, {s: c for s, c in row.form.slopes.items() if c > 0})
     if not left:
-        return Rel((-row.form + row.form.constant).expr(), S(row.form.constant), op.replace(">", "<"))
+        return Rel(
+            (-row.form + row.form.constant).expr(), S(row.form.constant), op.replace(">", "<")
+        )
     return Rel(left.expr(), (left - row.form).expr(), op)
 
 

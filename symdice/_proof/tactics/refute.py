@@ -29,7 +29,9 @@ def points(claim: Claim, far: bool = False) -> Iterator[Point]:
     """Allowed points, nearest first; if `far`, also around the numbers that the claim names."""
     everything = Tuple(claim.lhs, claim.rhs, *claim.given)
     named = {abs(int(c)) for c in everything.atoms(Integer) if 3 < abs(c) < 10**9} if far else set()
-    marks = sorted({sign * c + step for c in named for step in (-1, 0, 1, 2) for sign in (1, -1)}, key=abs)
+    marks = sorted(
+        {sign * c + step for c in named for step in (-1, 0, 1, 2) for sign in (1, -1)}, key=abs
+    )
     symbols = sorted(claim.symbols, key=lambda s: not s.is_integer)
     for level in range(200 if symbols else 1):
         for point in _assign(symbols, claim.region, level, marks[:60]):
@@ -39,7 +41,9 @@ def points(claim: Claim, far: bool = False) -> Iterator[Point]:
                     yield point
 
 
-def _assign(symbols: Sequence[Symbol], region: Region, level: int, marks: Sequence[int]) -> Iterator[Point]:
+def _assign(
+    symbols: Sequence[Symbol], region: Region, level: int, marks: Sequence[int]
+) -> Iterator[Point]:
     """The points whose values' ranks add up to `level`."""
     if not symbols:
         yield from [{}] if level == 0 else []
@@ -99,7 +103,9 @@ def _has_pole(expr: Basic) -> bool:
     return False
 
 
-def _sides(claim: Claim, point: Point, draft: Draft, known: dict[Basic, int]) -> tuple[tuple[Fraction | None, Fraction | None], list[int]]:
+def _sides(
+    claim: Claim, point: Point, draft: Draft, known: dict[Basic, int]
+) -> tuple[tuple[Fraction | None, Fraction | None], list[int]]:
     point, used = dict(point), []
     while True:
         try:
@@ -122,7 +128,10 @@ def _summed(total: Series, draft: Draft) -> int:
         (certificate,) = candidate.certificates
         head = Series(*total.args[:3], certificate.low - 1)
         with suppress(Pole):
-            rest = value(prepared(certificate.antidifference / candidate.multipliers[0]), {j: fraction(certificate.low)})
+            rest = value(
+                prepared(certificate.antidifference / candidate.multipliers[0]),
+                {j: fraction(certificate.low)},
+            )
             guesses.append(value(head, {}) - rest)
     for guess in dict.fromkeys(guesses):
         with suppress(Stuck):

@@ -51,7 +51,9 @@ class Search:
         if (pinned := region.pinned()) and both.free_symbols & {pinned[0]}:
             at = Claim(claim.lhs, claim.rhs).subs({pinned[0]: pinned[1]})
             there = conditions(region.subs({pinned[0]: pinned[1]}))
-            return self.draft.add(claim, Cases(), "substitute", [self.prove(replace(at, given=there), splits)])
+            return self.draft.add(
+                claim, Cases(), "substitute", [self.prove(replace(at, given=there), splits)]
+            )
         if period := _period(claim):
             return self._by_residues(claim, *period, splits)
         if not is_defined(region, claim.lhs, claim.rhs):
@@ -72,7 +74,9 @@ class Search:
         if (cut := _case(claim)) is not None:
             return self._by_cases(claim, cut, splits)
         if (settled := _settled(claim)) != claim:
-            return self.draft.add(claim, Cases(), "take the case that applies", [self.prove(settled, splits)])
+            return self.draft.add(
+                claim, Cases(), "take the case that applies", [self.prove(settled, splits)]
+            )
         reason = Stuck(f"no recurrence of order up to {HIGHEST_ORDER} with a certificate was found")
         for tactic in self._tactics(claim, splits):
             try:
@@ -104,22 +108,33 @@ class Search:
         parts = []
         for r in range(modulus):
             values = {symbol: modulus * t + r}
-            at = replace(Claim(claim.lhs, claim.rhs).subs(values), given=conditions(claim.region.subs(values)))
+            at = replace(
+                Claim(claim.lhs, claim.rhs).subs(values),
+                given=conditions(claim.region.subs(values)),
+            )
             parts.append(self.prove(at, splits))
         return self.draft.add(claim, Residues(symbol, t), "by remainder", parts)
 
     def _by_derivatives(self, claim: Claim, splits: int) -> int:
-        if not claim.rhs.has(Sum) or not isinstance(claim.lhs, Coefficient) or not claim.lhs.args[2].is_Integer:
+        if (
+            not claim.rhs.has(Sum)
+            or not isinstance(claim.lhs, Coefficient)
+            or not claim.lhs.args[2].is_Integer
+        ):
             return self.draft.add(claim, Differentiation(), "differentiate")
         value = derivative(claim.lhs)
-        step = self.draft.add(Claim(claim.lhs, value, claim.given), Differentiation(), "differentiate")
+        step = self.draft.add(
+            Claim(claim.lhs, value, claim.given), Differentiation(), "differentiate"
+        )
         return self._rewritten(claim, claim.lhs, value, [step], splits)
 
     def _closed(self, close: Closer, claim: Claim, total: Sum, j: Symbol, splits: int) -> int:
         closed, steps = close(self.draft, total, claim, j)
         return self._rewritten(claim, total, closed, steps, splits)
 
-    def _rewritten(self, claim: Claim, old: Expr, new: Expr, chain: Sequence[int], splits: int) -> int:
+    def _rewritten(
+        self, claim: Claim, old: Expr, new: Expr, chain: Sequence[int], splits: int
+    ) -> int:
         """Prove the claim with `new` for `old`, given a chain of steps from the one to the other."""
         mark = sp.Dummy()
         factor = (claim.lhs - claim.rhs).xreplace({old: mark}).diff(mark)
@@ -135,7 +150,10 @@ class Search:
         if symbol is not None:
             floor = _floor(region, symbol)
             step = 1 if floor.slope(symbol) > 0 else -1
-            shifts, measure = [((symbol, symbol - step * i),) for i in range(1, order + 1)], floor.expr()
+            shifts, measure = (
+                [((symbol, symbol - step * i),) for i in range(1, order + 1)],
+                floor.expr(),
+            )
         inner = region
         for values in shifts:
             earlier = region.subs(dict(values))
@@ -156,10 +174,14 @@ class Search:
                 if (where := _away_from_zeros(inner.where(*rows), candidate)).empty:
                     continue
                 try:
-                    recurrence = self.draft.add(Claim(left, right, conditions(where)), rule, _name(candidate))
+                    recurrence = self.draft.add(
+                        Claim(left, right, conditions(where)), rule, _name(candidate)
+                    )
                 except Stuck:
                     continue
-                return self.induct(claim, recurrence, Induction(candidate.multipliers[0], multiples, measure))
+                return self.induct(
+                    claim, recurrence, Induction(candidate.multipliers[0], multiples, measure)
+                )
         raise Stuck("no certificate")
 
     def induct(self, claim: Claim, recurrence: int, rule: Induction) -> int:
@@ -230,7 +252,12 @@ def _period(claim: Claim) -> tuple[Symbol, int] | None:
     for found in sorted(everything.atoms(sp.floor, sp.ceiling, sp.Mod), key=str):
         form = linear(found.args[0] / (found.args[1] if isinstance(found, sp.Mod) else 1))
         for symbol in form.symbols if form else ():
-            if form and symbol in free and symbol.is_integer and 1 < form.slope(symbol).denominator <= 24:
+            if (
+                form
+                and symbol in free
+                and symbol.is_integer
+                and 1 < form.slope(symbol).denominator <= 24
+            ):
                 return symbol, form.slope(symbol).denominator
     return None
 
@@ -261,9 +288,16 @@ def _edges(claim: Claim, sums: Sequence[Sum]) -> list[Row]:
     region, cuts = claim.region, []
     for total in sums:
         index, *ends = total.limits[0]
-        places = [e for b in total.function.atoms(sp.binomial) for e in (*b.args, b.args[0] - b.args[1])]
-        found = [ends[1] - ends[0], *(e.xreplace({index: end}) for e in sorted(places, key=str) for end in ends)]
+        places = [
+            e for b in total.function.atoms(sp.binomial) for e in (*b.args, b.args[0] - b.args[1])
+        ]
+        found = [
+            ends[1] - ends[0],
+            *(e.xreplace({index: end}) for e in sorted(places, key=str) for end in ends),
+        ]
         cuts += [Row(form).tight() for e in found if (form := linear(e)) and form.integral]
     cuts += [Row(Linear(0, {s: Fraction(1)})) for s in claim.symbols if s.is_integer]
-    open_cuts = [c for c in dict.fromkeys(cuts) if not region.implies(c) and not region.implies(c.negated())]
+    open_cuts = [
+        c for c in dict.fromkeys(cuts) if not region.implies(c) and not region.implies(c.negated())
+    ]
     return open_cuts[:3]

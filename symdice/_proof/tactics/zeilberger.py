@@ -38,7 +38,13 @@ class Solution(NamedTuple):
 def solve(families: Sequence[Family], count: int, j: Symbol) -> Solution | None:
     """Polynomial multipliers, the first not 0, that make every family telescope."""
     symbols = {s for family in families for s in family.reference.free_symbols}
-    symbols |= {s for family in families for _, (_, powers) in family.members for f in powers for s in f.free_symbols}
+    symbols |= {
+        s
+        for family in families
+        for _, (_, powers) in family.members
+        for f in powers
+        for s in f.free_symbols
+    }
     domain = ring([j, *sorted(symbols - {j}, key=str)], QQ)[0]
     systems = [_Gosper(family, count, j, domain) for family in families]
     width = sum(len(system.columns) for system in systems)
@@ -48,10 +54,18 @@ def solve(families: Sequence[Family], count: int, j: Symbol) -> Solution | None:
         for power in range(max(max(poly.degree(0), 0) for poly in polys) + 1):
             own = [poly.coeff_wrt(0, power) for poly in polys]
             inside = len(system.columns)
-            rows.append([domain.zero] * offset + own[:inside] + [domain.zero] * (width - offset - inside) + own[inside:])
+            rows.append(
+                [domain.zero] * offset
+                + own[:inside]
+                + [domain.zero] * (width - offset - inside)
+                + own[inside:]
+            )
         offset += len(system.columns)
     sample = [QQ(101 + 34 * i * i, 7 + 6 * i) for i in range(domain.ngens)]
-    if _null_vector([[domain(c(*sample)) for c in row] for row in rows], width + count, domain) is None:
+    if (
+        _null_vector([[domain(c(*sample)) for c in row] for row in rows], width + count, domain)
+        is None
+    ):
         return None
     if (vector := _null_vector(rows, width + count, domain)) is None:
         return None
@@ -79,7 +93,9 @@ class _Gosper:
         self._b = Counter({shifted(f, j, -1): e for f, e in b.items()})
         self.targets = [domain.zero] * count
         for i, (own, powers) in family.members:
-            rest = Counter({f: powers[f] - self._shared.get(f, 0) for f in {*powers, *self._shared}})
+            rest = Counter(
+                {f: powers[f] - self._shared.get(f, 0) for f in {*powers, *self._shared}}
+            )
             self.targets[i] -= multiplied(domain, own, rest + self._c)
         top, bottom = multiplied(domain, number, a), multiplied(domain, Fraction(1), self._b)
         degree = _degree_bound(top, bottom, max(target.degree(0) for target in self.targets))
@@ -97,7 +113,9 @@ class _Gosper:
         return step
 
     def certificate(self, coefficients: Sequence[Any], divisor: Any) -> Rational | None:
-        x = sum((c * self._domain.gens[0] ** i for i, c in enumerate(coefficients)), self._domain.zero)
+        x = sum(
+            (c * self._domain.gens[0] ** i for i, c in enumerate(coefficients)), self._domain.zero
+        )
         if not x:
             return None
         spend(len(x) * len(divisor) * 30)
@@ -107,7 +125,9 @@ class _Gosper:
         return reduce(times, (as_rational(f, e) for f, e in parts))
 
 
-def _normal_form(ratio: Rational, j: Symbol) -> tuple[Fraction, Counter[Expr], Counter[Expr], Counter[Expr]]:
+def _normal_form(
+    ratio: Rational, j: Symbol
+) -> tuple[Fraction, Counter[Expr], Counter[Expr], Counter[Expr]]:
     """ratio = number * a(j)/b(j) * c(j + 1)/c(j), with no factor of a a later shift of one of b."""
     number, a, b, c = ratio[0], +ratio[1], -ratio[1], Counter[Expr]()
     pairs = [(found, f, g) for f in a for g in b if (found := _shift(f, g, j))]
@@ -140,7 +160,9 @@ def _degree_bound(a: Any, b: Any, target: Any) -> int:
         bound = target - size
     else:
         bound = target - size + 1
-        special = ((b - a).coeff_wrt(0, size - 1).as_expr() / lead.as_expr()).cancel() if size else None
+        special = (
+            ((b - a).coeff_wrt(0, size - 1).as_expr() / lead.as_expr()).cancel() if size else None
+        )
         if special is not None and special.is_Integer:
             bound = max(bound, int(special))
     if bound > _HIGHEST_DEGREE:

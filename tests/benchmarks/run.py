@@ -1,0 +1,117 @@
+"""Times symdice beside its peers: python tests/benchmarks/run.py [--patience SECONDS] [WORD...]
+
+Every measurement is the CPU time of one call in a fresh process, after the imports.
+"""
+
+import argparse
+import gc
+import importlib
+import pickle
+import resource
+import subprocess
+import sys
+import time
+
+from workloads import GROWTH, WORKS, normal
+
+REPEATS = 5
+
+
+def measure(name, contender, size):
+    library = importlib.import_module(contender)
+    if contender == "symdice":
+        importlib.import_module("symdice.games")
+    gc.collect()
+    start = time.process_time()
+    answer = GROWTH[name][1](library, size) if size else WORKS[name].contenders[contender](library)
+    seconds = time.process_time() - start
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (
+        20 if sys.platform == "darwin" else 10
+    )
+    pickle.dump((seconds, megabytes, None if size else normal(answer)), sys.stdout.buffer)
+
+
+def best(name, contender, patience, size=0):
+    """The fastest of a few runs as (seconds, megabytes, answer), or None if it takes too long."""
+    command, runs = [sys.executable, __file__, "--measure", name, contender, str(size)], []
+    while len(runs) < REPEATS and sum(run[0] for run in runs) < 1.5:
+        try:
+            done = subprocess.run(command, stdout=subprocess.PIPE, timeout=patience, check=True)
+        except subprocess.TimeoutExpired:
+            return None
+        runs.append(pickle.loads(done.stdout))
+    return min(runs, key=lambda run: run[0])
+
+
+def shown(seconds):
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+def against_peers(name, patience):
+    work = WORKS[name]
+    ours, _, expected = best(name, "symdice", patience)
+    times = {}
+    for peer in list(work.contenders)[1:]:
+        # A peer that is far behind another need not be waited for.
+        if run := best(name, peer, min([patience, *(1.5 * t + 2 for t in times.values())])):
+            times[peer] = run[0]
+            if len(run[2]) < len(expected) or any(
+                abs(a - b) > work.tolerance for a, b in zip(expected, run[2], strict=False)
+            ):
+                sys.exit(f"{name}: {peer} gives a different answer")
+    peer = min(times, key=times.get, default=None)
+    versus = (
+        f"{peer} | {shown(times[peer])} | {times[peer] / ours:.1f}x"
+        if peer
+        else f"none | over {patience} s | over {patience / ours:.0f}x"
+    )
+    return f"| {name} | {shown(ours)} | {versus} | {f'{work.target}x' if work.target else ''} |"
+
+
+def start_up():
+    def cpu(*arguments):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    pairs = [(cpu("-m", "symdice", "pmf", "3d6"), cpu("-c", "import sympy")) for _ in range(10)]
+    ours, base = map(min, zip(*pairs, strict=True))
+    return f"`symdice pmf 3d6`: {shown(ours)}, which is {ours / base:.2f} times `import sympy` ({shown(base)})"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only the work whose name holds one of these")
+    parser.add_argument("--patience", type=int, default=90, help="seconds to wait for a peer")
+    parser.add_argument("--measure", nargs=3, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.measure:
+        measure(*options.measure[:2], int(options.measure[2]))
+        return
+
+    def chosen(names):
+        return [
+            name for name in names if not options.words or any(w in name for w in options.words)
+        ]
+
+    print("| work | symdice | fastest peer | its time | ratio | target |\n|" + " --- |" * 6)
+    for name in chosen(WORKS):
+        print(against_peers(name, options.patience), flush=True)
+    print(
+        "\n| work | N | time | peak memory | time at 10 N | peak memory at 10 N |\n|" + " --- |" * 6
+    )
+    for name in chosen(GROWTH):
+        runs = [best(name, "symdice", 600, GROWTH[name][0] * scale) for scale in (1, 10)]
+        print(
+            f"| {name} | {GROWTH[name][0]} | "
+            + " | ".join(f"{shown(t)} | {mb} MB" for t, mb, _ in runs)
+            + " |",
+            flush=True,
+        )
+    for _ in chosen(["start-up"]):
+        print("\n" + start_up())
+
+
+if __name__ == "__main__":
+    main()
