@@ -99,9 +99,9 @@ def test_symbolic_rolls(source):
     roll = evaluate(source)
     questions = {name: getattr(roll, name)(i) for name in ("pmf", "at_least", "at_most")}
     points = [
-        dict(n=0, m=0, s=0, x=1),
-        dict(n=2, m=1, s=2, x=0),
-        dict(n=1, m=2, s=1, x=Rational(1, 4)),
+        {"n": 0, "m": 0, "s": 0, "x": 1},
+        {"n": 2, "m": 1, "s": 2, "x": 0},
+        {"n": 1, "m": 2, "s": 1, "x": Rational(1, 4)},
     ]
     for point in ({**own, "p": Rational(2, 7)} for own in points):
         concrete = roll.subs(**point)

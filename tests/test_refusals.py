@@ -1,4 +1,4 @@
-"""Bad input, questions outside the class, and the limits: each gets an error that names the cause."""
+"""Bad input, questions outside the class, and the limits: each error names its cause."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor

@@ -39,15 +39,25 @@ def reduced(numerators: Sequence[int], denominator: int) -> list[Rational]:
     probe, spare = _probe(denominator) if bits > _PLAIN_GCD_BITS else (denominator, 0)
     afford("reducing the fractions", cost(len(numerators), bits, probe.bit_length()))
     make, known, shrunk = Rational.from_coprime_ints, {0: Integer(0)}, {1: denominator}
-    out = []
+    out, common, below = [], 1, denominator
     for value in numerators:
         if (result := known.get(value)) is None:
-            common = gcd(value, probe)
-            if spare and spare % common:
-                common = _deep_gcd(value, denominator, common)
-            if (below := shrunk.get(common)) is None:
-                below = shrunk[common] = denominator // common
-            result = known[value] = make(value // common, below)
+            if common > probe:  # neighbours share most of a large common factor
+                top, rest = divmod(value, common)
+                if rest:
+                    shared = gcd(common, rest)
+                    lost = common // shared
+                    common, top, below = shared, top * lost + rest // shared, below * lost
+                if (seed := gcd(top, probe)) > 1 and (seed := gcd(seed, below)) > 1:
+                    extra = _deep_gcd(top, below, seed)
+                    common, top, below = common * extra, top // extra, below // extra
+            else:
+                common = gcd(value, probe)
+                if spare and spare % common:
+                    common = _deep_gcd(value, denominator, common)
+                top = value // common
+                below = shrunk.get(common) or shrunk.setdefault(common, denominator // common)
+            result = known[value] = make(top, below)
         out.append(result)
     return out
 
@@ -60,7 +70,9 @@ def _probe(denominator: int) -> tuple[int, int]:
         share = gcd(denominator, q ** max(60 // (len(primes) * q.bit_length()), 2))
         probe *= share
         cut *= q if denominator % (share * q) == 0 else 1
-        rest //= _deep_gcd(rest, rest, q)
+        rest //= (
+            gcd(rest, pow(q, rest.bit_length() // (q.bit_length() - 1))) if q > 2 else rest & -rest
+        )
     return probe * rest, probe * rest // cut
 
 

@@ -199,7 +199,7 @@ class Region:
 
     def _boxed(self, f: Expr) -> tuple[Poly, list[int]] | None:
         """f with each range mapped onto t >= 0, and which t may be 0."""
-        names, closed = [], []
+        names, closed = list[Symbol](), list[int]()
         for symbol in sorted(f.free_symbols, key=str):
             (low, high), t = self.bounds(symbol), Dummy()
             if low and high and high.strict:

@@ -52,6 +52,10 @@ def expand(factors: Factors, size: int) -> Terms:
     >>> expand({(4, 1): 1, (6, -1): -1}, 3)
     Terms(numerators=[144, 60, 10], denominator=216)
     """
+    if list(factors.values()) in ([], [1]):
+        afford(_WHAT, count=size)
+        only = next(iter(factors), (1,))
+        return Terms([*only[:size], *[0] * (size - len(only))], 1)
     below = {f: -e for f, e in factors.items() if e < 0}
     reach = {f: -((1 - size) // _order(f)) for f in below}
     bits = sum(abs(e) * (sum(map(abs, f)) - 1).bit_length() for f, e in factors.items())

@@ -1,5 +1,6 @@
 """Partial fractions for a denominator that comes already factored into two coprime parts."""
 
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from math import gcd, lcm
@@ -9,7 +10,7 @@ from sympy.polys.euclidtools import dup_invert
 
 from symdice._algebra import polys
 from symdice._algebra.polys import Factors, Poly
-from symdice._algebra.series import Terms, product
+from symdice._algebra.series import Terms, expand, product
 from symdice._limits import afford, cost
 
 
@@ -36,6 +37,51 @@ def split(top: Sequence[int], left: Factors, right: Factors) -> tuple[Terms, Ter
     content = gcd(*other)
     first = polys.divide_series(first, [c // content for c in other], size)
     return _reduced(first, rest.denominator * content), rest
+
+
+def split_at_pole(top: Factors, left: Factors, right: Factors) -> tuple[Terms, Terms] | None:
+    """As `split`, for a factored top, if L is a power of one linear factor a - b*z.
+
+    In u = 1 - b*z/a the rest of the function is again a product of powers, whose first
+    coefficients are A. So the cost is that of one recurrence, not of one division for each.
+    """
+    if len(left) > 1 or len(f := next(iter(left))) > 2 or any(len(g) > 8 for g in (*top, *right)):
+        return None
+    a, b, e = f[0], -f[1], left[f]
+    local, scale = Counter[Poly](), Fraction(1)
+    for g, h in [*top.items(), *((g, -h) for g, h in right.items())]:
+        moved = _substituted(g, (a, -a), b)
+        if not moved[0]:
+            return None
+        local[tuple(moved)] += h
+        scale /= Fraction(b) ** ((len(g) - 1) * h)
+    size = polys.degree(top) + e
+    bits = sum(abs(h) * polys.width(g) for g, h in local.items()) + e * polys.width(f)
+    afford("separating the two tails", cost(size * size // 2, bits), count=size, bits=bits)
+    start, denominator = _reduced(*expand(local, e))
+    scale /= denominator * a ** (e - 1)
+    first = _reduced(
+        polys.scaled(_substituted(start, (a, -b), a), scale.numerator), scale.denominator
+    )
+    rest = first.numerators
+    for g, h in right.items():
+        for _ in range(h):
+            rest = polys.multiply(rest, g)
+    rest = polys.scaled(rest, -1)
+    polys.add_into(rest, product(top), times=first.denominator)
+    for _ in range(e):
+        rest = polys.divide_series(rest, f, len(rest) - 1)
+    return first, Terms(rest, first.denominator)
+
+
+def _substituted(g: Sequence[int], line: tuple[int, int], unit: int) -> list[int]:
+    """g(line/unit) * unit**degree(g)."""
+    out, power = [g[-1]], 1
+    for c in g[-2::-1]:
+        power *= unit
+        out = [line[0] * x + line[1] * y for x, y in zip([*out, 0], [0, *out], strict=True)]
+        out[0] += c * power
+    return out
 
 
 def _afford(top: Sequence[int], left: Factors, right: Factors) -> None:

@@ -246,7 +246,8 @@ def plot(
     """
     rolls = options.rolls(texts, dialect, sweep, say=True)
     options.require_values(rolls, sweep, "4..12:4")
-    symdice.plot(*rolls, labels=labels or None, title=title or "", **look, **sweep).save(path)
+    look.update(sweep)
+    symdice.plot(*rolls, labels=labels or None, title=title or "", **look).save(path)
     note(f"wrote {path}")
 
 
@@ -276,7 +277,8 @@ def explain(
     if files.target(path, (".tex", ".md", ".pdf"))[1] == ".pdf":
         files.pdflatex()
     (roll,) = options.rolls([" ".join(words)], dialect, sweep, say=True)
-    symdice.explain(roll, **settings, **sweep).save(path)
+    settings.update(sweep)
+    symdice.explain(roll, **settings).save(path)
     note(f"wrote {path}")
 
 

@@ -78,7 +78,10 @@ def formulas(roll: Distribution, kind: str, digits: int) -> Iterator[str]:
                 else ""
             )
             heading = "" if left == name or name.startswith("initial") else f"{name}:\n  "
-            yield f"{'  ' if name.startswith('initial') else chr(10)}{heading}{left} = {plain(right)}{near}"
+            yield (
+                f"{'  ' if name.startswith('initial') else chr(10)}{heading}{left} = "
+                f"{plain(right)}{near}"
+            )
 
 
 def proof(found: Proof, kind: str) -> str:

@@ -195,7 +195,8 @@ def break_even(first: Any, second: Any, unknown: Symbol | str | None = None) -> 
         unknown = min(names)
     if (x := names.get(str(unknown))) is None:
         raise RuleError(
-            f"name the symbol to solve for, as in break_even(X, Y, {min(names)!r}); the means differ by {', '.join(names)}"
+            f"name the symbol to solve for, as in break_even(X, Y, {min(names)!r}); the "
+            f"means differ by {', '.join(names)}"
         )
     if not gap.is_rational_function(x):
         raise UnsupportedError(
@@ -209,7 +210,8 @@ def break_even(first: Any, second: Any, unknown: Symbol | str | None = None) -> 
     )
     if len(names) > 1 and len(found) < poly.sqf_part().degree():
         raise UnsupportedError(
-            f"the means give an equation of degree {poly.degree()} in {x}; give the other symbols values first"
+            f"the means give an equation of degree {poly.degree()} in {x}; give the other "
+            "symbols values first"
         )
     edges = [
         (row.form.slope(x), rational(row.form.constant), row.strict) for row in Region.of([x]).rows

@@ -132,12 +132,12 @@ class Distribution(Building):
         >>> d(6).explode().quantile("1/2"), d(6).explode().quantile(1)
         (3, oo)
         """
-        share = values.number(q, "q")
-        if not isinstance(share, Fraction) or not 0 <= share <= 1:
+        share = q if type(q) is int else values.number(q, "q")
+        if isinstance(share, Expr) or not 0 <= share <= 1:
             raise RuleError(f"q must be a number from 0 to 1, not {values.shown(q)}")
         found = self._law("a quantile")
         if 0 < share < 1:
-            return Integer(found.quantile(share))
+            return Integer(found.quantile(Fraction(share)))
         end = found.high if share else found.low
         return Integer(end) if end is not None else S.Infinity if share else S.NegativeInfinity
 

@@ -91,7 +91,8 @@ class Joint:
         for name in names:
             if not isinstance(name, str) or name not in self._kinds:
                 raise RuleError(
-                    f"there is no count {values.shown(name)}; the counts are {', '.join(self.names)}"
+                    f"there is no count {values.shown(name)}; the counts are "
+                    f"{', '.join(self.names)}"
                 )
 
     def _condition(self, function: Function | None, counts: Mapping[str, Any]) -> _Reader:
@@ -112,7 +113,7 @@ class Joint:
         kinds = tuple(self._kinds.values())
         starts = {start for part in joint_parts(self._pool, kinds) for start in part.starts}
         step = joint.direction(self._pool, kinds)
-        points, rays = {}, set()
+        points, rays = dict[Counts, Any](), set[tuple[Counts, int, int]]()
         for start in sorted(starts):
             horizon, line = _eventual(outcome, start, step) if any(step) else (1, None)
             afford("reading the counts", horizon * len(starts) * 20_000)

@@ -104,7 +104,8 @@ def _expression(value: Any) -> Expr:
 def _conditions(condition: Any) -> tuple[Basic, ...]:
     if isinstance(condition, bool):
         raise RuleError(
-            f"`given` holds the Python value {condition}, as n == 1 gives; write Eq(n, 1) or Ne(n, 1)"
+            f"`given` holds the Python value {condition}, as n == 1 gives; write Eq(n, 1) or "
+            "Ne(n, 1)"
         )
     if not (
         isinstance(condition, Relational | And | Or | Not)

@@ -42,11 +42,10 @@ def span(law: Law, low: int | None, high: int | None, most: int = 20_000) -> tup
         or end is None
         or end - start >= most
         or _bulk(law, end - start) > _MOST_DIGITS
-    ):
-        if low is None or high is None:
-            first, last = likely(law)
-            start = start if start is not None and first - start < 30 else first
-            end = end if end is not None and end - last < 30 else last
+    ) and (low is None or high is None):
+        first, last = likely(law)
+        start = start if start is not None and first - start < 30 else first
+        end = end if end is not None and end - last < 30 else last
     start = start if low is None else values.integer(low, "the first outcome")
     end = end if high is None else values.integer(high, "the last outcome")
     assert start is not None and end is not None

@@ -115,10 +115,9 @@ def _die(die: Die, kinds: Kinds, law: Callable[[Rule], Law]) -> Part:
         counted = {f: int(any(counts_of(f, kinds))) for f in die.bursting}
         return Part(1, stay, law(replace(die, worth=verbs.scores(counted))))
     out = tallied(table)
-    for _ in range(die.burst.depth or 0 if die.burst else 0):
-        afford(
-            "tallying this pool", 1000 * len(out) * len(go) * (die.burst.depth if die.burst else 1)
-        )
+    depth = die.burst.depth or 0 if die.burst else 0
+    for _ in range(depth):
+        afford("tallying this pool", 1000 * len(out) * len(go) * depth)
         total, out = sum(out.values()), _convolve(out, go)
         for start, weight in stay.items():
             out[start] += weight * total

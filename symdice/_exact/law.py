@@ -8,7 +8,7 @@ from math import lcm
 from symdice._algebra import polys
 from symdice._algebra.polys import Factors
 from symdice._algebra.series import Series, Terms, product, value_at_one
-from symdice._algebra.split import split
+from symdice._algebra.split import split, split_at_pole
 from symdice._limits import afford, cost
 
 NONE: Factors = {}
@@ -88,6 +88,11 @@ class Law:
     def high(self) -> int | None:
         return None if self.up else self.last
 
+    @property
+    def _listed(self) -> polys.Poly:
+        """The weights, if they are at hand."""
+        return next(iter(self.top)) if self.finite and list(self.top.values()) == [1] else ()
+
     @cached_property
     def mirror(self) -> "Law":
         """The law of -X."""
@@ -110,7 +115,8 @@ class Law:
     def _halves(self) -> tuple[Series, Series, int]:
         """A series that rises from `first`, and one that falls from the outcome returned."""
         inner = {f[::-1]: e for f, e in self.down.items()}
-        upper, lower = split(product(self.top), self.up, inner)
+        parts = split_at_pole(self.top, self.up, inner)
+        upper, lower = parts or split(product(self.top), self.up, inner)
         scale = value_at_one(self.up) * value_at_one(self.down) / value_at_one(self.top)
         return (
             _series(upper, self.up, scale),
@@ -124,6 +130,8 @@ class Law:
             rising, falling, peak = self._halves
             below = falling.terms(peak - high, peak - low + 1).backwards()
             return rising.terms(low - self.first, high - self.first + 1).plus(below)
+        if (row := self._listed) and self.shift <= low and high <= self.last:
+            return Terms(list(row[low - self.shift : high - self.shift + 1]), sum(row))
         centre = self.shift + self.last
         if self.down or (self.finite and low + high > centre and not self._symmetric):
             return self.mirror.terms(-high, -low).backwards()
@@ -131,9 +139,9 @@ class Law:
             if low > middle:
                 return self.terms(centre - high, centre - low).backwards()
             start = min(low, centre - high)
-            row, denominator = self.terms(start, middle)
-            back = row[centre - high - start : centre - middle - start]
-            return Terms(row[low - start :] + back[::-1], denominator)
+            half, denominator = self.terms(start, middle)
+            back = half[centre - high - start : centre - middle - start]
+            return Terms(half[low - start :] + back[::-1], denominator)
         return self._rising.terms(low - self.shift, high - self.shift + 1)
 
     def pmf(self, outcome: int) -> Fraction:
@@ -165,7 +173,7 @@ class Law:
 
     def weights(self) -> dict[int, int]:
         """Each possible outcome of a finite law, with a weight."""
-        row = self.terms(self.shift, self.last).numerators
+        row = self._listed or self.terms(self.shift, self.last).numerators
         return {self.shift + i: weight for i, weight in enumerate(row) if weight}
 
     def quantile(self, q: Fraction) -> int:

@@ -196,10 +196,7 @@ def absolute(law: Law) -> Law:
 
 def compare(op: str, left: Law, right: Law) -> Law:
     gap = add([left, right.mirror])
-    if op in ("==", "!="):
-        chance = gap.pmf(0)
-    else:
-        chance = gap.at_most(0 if op in ("<=", ">") else -1)
+    chance = gap.pmf(0) if op in ("==", "!=") else gap.at_most(0 if op in ("<=", ">") else -1)
     hit = int(op in ("==", "<", "<="))
     return Law.of_weights({hit: chance, 1 - hit: 1 - chance})
 

@@ -11,6 +11,7 @@ from symdice._algebra import polys, tails
 from symdice._algebra.polys import Factors
 from symdice._algebra.series import Terms, product
 from symdice._exact import operations
+from symdice._exact.highest import highest
 from symdice._exact.law import NONE, Law
 from symdice._limits import afford, cost
 from symdice._rules.nodes import Cut, Worth
@@ -98,55 +99,31 @@ def _bounded_below(groups: Groups, ranks: range) -> Law:
     def terms(low: int, high: int) -> Terms:
         # A roll too high to be part of a sum up to `high` may as well be just too high.
         size = high - kept * floor + 1
-        tables = [(operations.clamped_weights(law, floor, floor + size), c) for law, c in groups]
+        tables = [
+            (
+                law.weights()
+                if law.finite and law.last <= floor + size
+                else operations.clamped_weights(law, floor, floor + size),
+                c,
+            )
+            for law, c in groups
+        ]
         tables = [({v - floor: w for v, w in table.items()}, c) for table, c in tables]
         bits = sum(c * sum(table.values()).bit_length() for table, c in tables)
         afford(_WHAT, count=size, bits=bits)
         if len(groups) == 1 and ranks.start == 0:
-            row = _highest(*tables[0], kept, size, product(groups[0][0].up), bits)
+            row = highest(
+                *tables[0], kept, size, product(groups[0][0].up) if groups[0][0].up else [1], bits
+            )
         else:
             sums = sweep(tables, ranks, int, size)
             row = [sums.get(total, 0) for total in range(size)]
         return Terms(row, prod(sum(table.values()) ** c for table, c in tables))
 
+    if all(law.finite for law, _ in groups):
+        return Law.of(kept * floor, terms(kept * floor, kept * ceiling).numerators)
     tail = {f: e for f, e in _tail(groups, ranks).items() if e}
     return Law.of_terms(terms, (kept * floor, kept * ceiling), tail, NONE)
-
-
-def _highest(
-    table: Mapping[int, int], count: int, kept: int, size: int, tail: Sequence[int], bits: int
-) -> list[int]:
-    """Condition on the lowest kept value v, and on how many rolls lie above it.
-
-    That is a polynomial in the generating function of a roll's excess over v, taken by Horner's
-    rule. Times the denominator `tail`, the excess has few terms even if it is unbounded.
-    """
-    row = [table.get(value, 0) for value in range(max(table) + 1)]
-    levels = [value for value in table if value * kept < size]
-    spread = min(polys.term_count(polys.differences(polys.multiply(row, tail, len(row)))), 40)
-    steps = len(levels) * ((kept - 1) * size * (spread + 2 * len(tail) - 2) // 4 + len(row))
-    afford(_WHAT, cost(steps, bits, bits // count) + cost(4 * len(levels) * kept, bits, bits // 2))
-    out, below = [0] * size, 0
-    for value in levels:
-        weight, room = row[value], size - value * kept
-        excess = [0, *row[value + 1 : value + room]]
-        if len(tail) > 1 and kept > 1:
-            excess = polys.multiply(excess, tail, room)
-            excess = excess[: max((i for i, c in enumerate(excess) if c), default=0) + 1]
-        # `ways` weighs the rolls not above v, of which at least r show v.
-        ways, missed = (weight + below) ** (count - kept), below ** (count - kept + 1)
-        total, choices = [0], comb(count, kept)
-        for r in range(1, kept + 1):
-            ways = (weight + below) * ways - missed
-            missed = missed * weight * (count - kept + r) // r
-            choices = choices * (kept - r + 1) // (count - kept + r)
-            if r > 1:
-                total = polys.multiply(total, excess, room)
-                total = polys.divide_series(total, tail, room) if len(tail) > 1 else total
-            total[0] += choices * ways
-        polys.add_into(out, total, value * kept)
-        below += weight
-    return out
 
 
 def sweep(

@@ -1,10 +1,12 @@
 """The polynomial factor of a pool of dice whose generating function is linear over linear."""
 
+from functools import cmp_to_key
 from math import comb
 from typing import NamedTuple
 
 from sympy import (
     Add,
+    Basic,
     Dummy,
     Expr,
     Integer,
@@ -84,7 +86,8 @@ def _polynomial(coefficients: list[Expr], k: Symbol) -> Expr:
         power = k if i == 1 else Pow(k, Integer(i), evaluate=False)
         if c != 0:
             terms.append(c if i == 0 else power if c == 1 else Mul._from_args((c, power), True))
-    return Add(*terms)
+    constant = [terms.pop(0)] if coefficients[0] != 0 else []
+    return Add._from_args([*constant, *sorted(terms, key=cmp_to_key(Basic.compare))], True)
 
 
 def pool_of(rule: Rule) -> tuple[Expr, Rule]:
@@ -98,10 +101,23 @@ def pool_of(rule: Rule) -> tuple[Expr, Rule]:
 def geometric(die: Form) -> Geometric | None:
     if not die.fixed or die.down or not die.up:
         return None
+    if (
+        len(die.up) == 1
+        and die.shift == 0
+        and all(f[-1][0] == e == 1 for f, e in [*die.top.items(), *die.up.items()])
+        and len(die.top) == 1
+    ):
+        ((_, a0), (_, a1)), ((_, b0), (_, b1)) = *die.top, *die.up
+        unit = (b0 + b1) / (a0 + a1)
+        return _geometric(a0 * unit, a1 * unit, b0, b1)
     top, bottom = die.ratio(Dummy("z"))
     if top.degree() > 1 or bottom.degree() != 1:
         return None
-    (a0, a1), (b0, b1) = ((poly.nth(0), poly.nth(1)) for poly in (top, bottom))
+    return _geometric(top.nth(0), top.nth(1), bottom.nth(0), bottom.nth(1))
+
+
+def _geometric(a0: Expr, a1: Expr, b0: Expr, b1: Expr) -> Geometric:
+    """The die with the generating function (a0 + a1*z)/(b0 + b1*z)."""
     return Geometric(upright(a0 / b0), upright(a0 / b0 - a1 / b1), upright(-b1 / b0))
 
 

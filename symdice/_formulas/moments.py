@@ -1,13 +1,14 @@
 """Raw moments, read from the rule itself, so that they cost nothing for any pool size."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from math import comb
 
 from sympy import Expr, S, expand
 
 from symdice._algebra.rationals import rational
-from symdice._exact import dice
-from symdice._exact.evaluate import law
+from symdice._exact import dice, highest, ranks
+from symdice._exact.evaluate import has_separate_dice, law
 from symdice._exact.operations import check_count
 from symdice._formulas import closed, extremes, sides
 from symdice._formulas.weights import chances, fixed_die, stops_and_repeats
@@ -48,6 +49,11 @@ def _moments(rule: Rule, order: int) -> Row:
             return [a * b for a, b in zip(moments(left, order), moments(right, order), strict=True)]
         case nodes.Mixture(branches):
             return _mixed([(r, S(w)) for r, w in branches if w != 0], order)
+        case nodes.Keep(Repeat(nodes.Const(size), member) as pool, cuts, None) if (
+            order == 1 and not rule.symbols
+        ):
+            if not has_separate_dice(pool) and law(member).up and not law(member).down:
+                return [S.One, rational(highest.mean(law(member), size, ranks.window(cuts, size)))]
         case nodes.Then(source, followers):
             table = chances(source)
             return _mixed([(then, table[v]) for v, then in followers if v in table], order)
@@ -142,7 +148,7 @@ def chained(stay: Row, go: Row, last: Row, depth: int | None) -> Row:
 def _die(die: Die, order: int) -> Row:
     depth = die.burst.depth if die.burst else 0
     if sides.summable(die):
-        return sides.die_moments(die, order, lambda *rows: chained(*rows, depth), moments)
+        return sides.die_moments(die, order, partial(chained, depth=depth), moments)
     if dice.scores_late(die):
         return _of_table(chances(die), order)
     stay, go, last = (_of_table(table, order) for table in dice.steps(fixed_die(die)))

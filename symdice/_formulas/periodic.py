@@ -57,7 +57,7 @@ def _unsplit() -> UnsupportedError:
 def _modes(law: Law, cumulative: bool, times: int = 1) -> tuple[int, list[list[Mode]]]:
     """For each residue r, the modes in q of P(X = M*q + r), or of P(X >= M*q + r), above `last`."""
     period, ratios = _ratios(law.up, times)
-    factors = {(r.denominator, -r.numerator): e for r, e in ratios.items()}
+    factors: polys.Factors = {(r.denominator, -r.numerator): e for r, e in ratios.items()}
     size, first = sum(ratios.values()), law.last // period + 1
     afford("a formula by residue class", period * size**2 * 5_000)
     span = (first * period, (first + size) * period - 1)

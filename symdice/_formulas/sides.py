@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from math import comb
+from typing import Any
 
 from sympy import Dummy, Eq, Expr, Piecewise, S, bernoulli, cancel, factor, interpolate
 
@@ -69,7 +70,7 @@ def die_moments(
 def _with_sides(node: Node, count: int) -> Node:
     if isinstance(node, Sides):
         return Sides(count)
-    changes = {}
+    changes: dict[str, Any] = {}
     for name in node.__match_args__:
         part = getattr(node, name)
         if isinstance(part, Node) and part.symbols:

@@ -91,7 +91,8 @@ def _finite(value: Expr) -> Expr:
 def _symbol(name: str, bound: Mapping[str, Symbol]) -> Expr:
     if len(name) > 1:
         raise NotationError(
-            f"{values.shown(name)} is not known; symbols are single letters, so write a product with *, and oo only as the end of a sum"
+            f"{values.shown(name)} is not known; symbols are single letters, so write a "
+            "product with *, and oo only as the end of a sum"
         )
     if name in bound:
         return bound[name]

@@ -17,7 +17,10 @@ _NAME = r"(?:\([a-z]\)|[a-ce-vx-z](?![a-z]))"
 _VALUE = rf"(?:-?\d+|{_NAME})"
 _SET = r"\{ *-?\d+(?: *, *-?\d+)* *\}"
 _PICK = rf"(?: *{_OP} *{_VALUE}| *\d+| *{_SET})"
-_WORDS = rf"(?: +(?:on +)?(?:{_OP} *{_VALUE}|{_SET}|\d+-\d+(?![\ddw])|(?:\d+|{_NAME})\+(?! ?[\d(]|[dw])|\d+(?:,\d+)+|\d+(?![\ddw])))"
+_WORDS = (
+    rf"(?: +(?:on +)?(?:{_OP} *{_VALUE}|{_SET}|\d+-\d+(?![\ddw])|(?:\d+|{_NAME})\+(?! "
+    r"?[\d(]|[dw])|\d+(?:,\d+)+|\d+(?![\ddw])))"
+)
 _AMOUNT = r"(?: *\d+|\([a-z]\))?"
 _NO_DICE = r"(?!\d| *[dw](?:[\d%{(f]|\b))"
 PATTERN = "|".join(
@@ -104,7 +107,8 @@ class Term:
         found = [m for m in self.modifiers if m.kind == kind]
         if len(found) > 1:
             raise NotationError(
-                f"{self.text} has both {found[0].text} and {found[1].text}; use one, with a list of faces such as {{1,2}} if need be"
+                f"{self.text} has both {found[0].text} and {found[1].text}; use one, with a "
+                f"list of faces such as {{1,2}} if need be"
             )
         return found[0] if found else None
 
@@ -130,7 +134,8 @@ class Term:
             roll = self._burst(burst, roll)
             if cuts and burst.name not in ("!!", "!p", "compound", "penetrate"):
                 notes.append(
-                    f"in {self.text} the extra dice compete on their own; write !! to add them into the die that exploded"
+                    f"in {self.text} the extra dice compete on their own; write !! to add "
+                    "them into the die that exploded"
                 )
         for cut in cuts:
             roll = self._cut(cut, roll)
@@ -159,7 +164,8 @@ class Term:
         if late and self.dialect != "roll20":
             rest = self.without(late[0])
             raise self.ambiguous(
-                f"{rest.respelled(cuts[0], late[0].text + cuts[0].text)} to do that before keeping; doing it afterwards has no spelling"
+                f"{rest.respelled(cuts[0], late[0].text + cuts[0].text)} to do that before "
+                "keeping; doing it afterwards has no spelling"
             )
         both_ends = (
             len(cuts) == 2
@@ -225,7 +231,7 @@ class Term:
             if isinstance(die.faces, nodes.Weights):
                 faces: Any = [face for face, _ in die.faces.items]
             else:
-                faces = range(1, (wanted.high if die.faces.symbols else die.faces.count) + 1)
+                faces = range(1, (wanted.span[1] if die.faces.symbols else die.faces.count) + 1)
                 require("parts", faces.stop - 1, f"{modifier.text} on a die this large")
             found.update(filter(wanted, map(die.shows, faces)))
             return die
@@ -236,20 +242,20 @@ class Term:
         return frozenset(found)
 
     def _burst(self, burst: Modifier, roll: Distribution) -> Distribution:
-        if burst.name.startswith("!") and burst.op and self.dialect != "roll20":
-            if burst is self.modifiers[-1] and not self.of_kind("count"):
-                test, plain = f"{burst.op}{burst.value}", self.respelled(burst, burst.name)
-                faces = f"x{test}" if burst.name == "!" else f"{burst.name}{{...}}"
-                total = (
-                    f"sum({self.without(burst).text})!={burst.value}"
-                    if burst.text.startswith("!=")
-                    else f"sum({plain}){test}"
-                )
-                raise self.ambiguous(
-                    f"{self.respelled(burst, faces)} to explode on those faces and add",
-                    f"{plain}cs{test} to explode on the top face and count",
-                    f"{total} to test the total",
-                )
+        alone = burst is self.modifiers[-1] and not self.of_kind("count")
+        if alone and burst.name.startswith("!") and burst.op and self.dialect != "roll20":
+            test, plain = f"{burst.op}{burst.value}", self.respelled(burst, burst.name)
+            faces = f"x{test}" if burst.name == "!" else f"{burst.name}{{...}}"
+            total = (
+                f"sum({self.without(burst).text})!={burst.value}"
+                if burst.text.startswith("!=")
+                else f"sum({plain}){test}"
+            )
+            raise self.ambiguous(
+                f"{self.respelled(burst, faces)} to explode on those faces and add",
+                f"{plain}cs{test} to explode on the top face and count",
+                f"{total} to test the total",
+            )
         on = self._faces(burst, roll) if burst.value else None
         if burst.name in ("!!", "compound"):
             return roll.compound(on)
@@ -268,7 +274,8 @@ class Term:
             and amount >= size.value
         ):
             raise NotationError(
-                f"{self.text} would drop every die. Write {self.without(cut).text}+{cut.text} to add a die, or dl{amount} to drop"
+                f"{self.text} would drop every die. Write "
+                f"{self.without(cut).text}+{cut.text} to add a die, or dl{amount} to drop"
             )
         how = nodes.Cut(cut.name[0] == "k", _is_highest(cut), amount)
         return wrap(verbs.cut(pool._rule, how, cut.text))
@@ -278,7 +285,8 @@ class Term:
         if count is None:
             if fail:
                 raise NotationError(
-                    f"{fail.text} takes from a count of successes, as in {self.head}cs>=6{fail.text}"
+                    f"{fail.text} takes from a count of successes, as in "
+                    f"{self.head}cs>=6{fail.text}"
                 )
             return roll
         if fail is None:

@@ -130,7 +130,10 @@ def _hint(text: str, position: int) -> str:
         return "write >= or <="
     if rest[0] in ")}":
         return "this bracket closes nothing, or follows an operator"
-    return "put a label in [brackets] and a comment after ' #'; rolls look like 3d6+2, 4d6kh3 or 8d6cs>=5"
+    return (
+        "put a label in [brackets] and a comment after ' #'; rolls look like 3d6+2, 4d6kh3 or "
+        "8d6cs>=5"
+    )
 
 
 class _Quotient(NamedTuple):
@@ -144,7 +147,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, _Quotient):
         top, bottom = (f"({x})" if " " in str(x) else str(x) for x in map(_plain, value))
         raise NotationError(
-            f"tools round {top}/{bottom} differently. Write floor({top}/{bottom}) or ceil({top}/{bottom})"
+            f"tools round {top}/{bottom} differently. Write floor({top}/{bottom}) or "
+            f"ceil({top}/{bottom})"
         )
     return value
 
@@ -222,7 +226,8 @@ class _Builder:
             term, target = found
             dice, test = term.without(target).text, target.op + target.value
             raise NotationError(
-                f"it is unclear how much {test} tests in {self._source}. Put the whole total in sum(...){test}, or write ({dice}{test}) for these dice alone"
+                f"it is unclear how much {test} tests in {self._source}. Put the whole total "
+                f"in sum(...){test}, or write ({dice}{test}) for these dice alone"
             )
         return self.value(node)
 
@@ -243,7 +248,8 @@ class _Builder:
         ):
             return targets.compared(_as_roll(self.value(rest)), target)
         raise NotationError(
-            f"{self._source} has two readings. Write sum({self.value(rest)}){test} to test the total, or {dice.text}cs{test} to count these dice"
+            f"{self._source} has two readings. Write sum({self.value(rest)}){test} to test "
+            f"the total, or {dice.text}cs{test} to count these dice"
         )
 
     def _targeted(self, node: Any) -> tuple[Term, Modifier] | None:
@@ -294,7 +300,8 @@ class _Builder:
         if name in ("min", "max"):
             if len(found) < 2:
                 raise NotationError(
-                    f"{name} takes two or more rolls; for one die of a pool write {'kh1' if name == 'max' else 'kl1'}"
+                    f"{name} takes two or more rolls; for one die of a pool write "
+                    f"{'kh1' if name == 'max' else 'kl1'}"
                 )
             return (maximum if name == "max" else minimum)(*map(_as_roll, found))
         if len(found) > 1:
@@ -327,7 +334,7 @@ class _Builder:
                 for c in node.children
                 if isinstance(c, Token) and c.type == "MODIFIER"
             )
-            parts = node.children[: len(node.children) - len(modifiers)]
+            parts: list[Any] = node.children[: len(node.children) - len(modifiers)]
             roll = self._members(parts, modifiers) if node.data == "group" else self._pool(*parts)
             known = Term(str(roll), roll, modifiers, self._dialect)
             vars(node)["term"] = known
@@ -337,13 +344,15 @@ class _Builder:
         """Each roll in braces is kept or dropped whole."""
         if any(m.kind != "cut" and m.name != "" for m in modifiers):
             raise NotationError(
-                "rolls in braces can only be kept or dropped; put other modifiers on each roll inside"
+                "rolls in braces can only be kept or dropped; put other modifiers on each "
+                "roll inside"
             )
         rolls = [_as_roll(self.value(part)) for part in parts]
         if any(m.kind == "cut" for m in modifiers):
             if len(rolls) == 1:
                 raise NotationError(
-                    f"tools differ on keeping from {{{rolls[0]}}}; leave the braces out, or list several rolls"
+                    f"tools differ on keeping from {{{rolls[0]}}}; leave the braces out, or "
+                    "list several rolls"
                 )
             rolls = [
                 r.total() if isinstance(r._rule, nodes.Die) and r._rule.separate else r

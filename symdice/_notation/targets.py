@@ -53,7 +53,8 @@ def tests_total(term: Term, target: Modifier, spaced: bool, notes: list[str]) ->
         fixed_count, fixed_total = _is_constant(count), _is_constant(compared(total, target))
     if fixed_count and fixed_total:
         raise NotationError(
-            f"{term.text} comes out the same on every roll, however it is read. If that is meant, write {readings}"
+            f"{term.text} comes out the same on every roll, however it is read. If that is "
+            f"meant, write {readings}"
         )
     if fixed_count or fixed_total or _is_one_die(total):
         return not fixed_total

@@ -106,7 +106,10 @@ def _refuted(rolls: Rolls, scope: Claim, tries: int) -> Record | None:
                         for s, x in {**point, _outcome(scope): Fraction(outcome)}.items()
                     }
                     left, right = (verdicts.shown(side.pmf(outcome)) for side in (a, b))
-                    reason = f"the outcome {outcome} has chance {left} on the left and {right} on the right"
+                    reason = (
+                        f"the outcome {outcome} has chance {left} on the left and {right} on the "
+                        "right"
+                    )
                     return Record(scope.lhs, scope.rhs, scope.given, "refuted", (), example, reason)
     return None
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import sympy as sp
 from sympy import Basic, Expr
@@ -101,7 +101,7 @@ class Display:
         return f"$$\n{text.markdown_math(self.aligned())}\n$$"
 
 
-Side = Basic | text.Math
+Side: TypeAlias = "Basic | text.Math"
 
 
 def display(
@@ -192,9 +192,11 @@ class _Layout:
             from_terms = [self._term(term, room, i) for i, term in enumerate(ordered(expr))]
             return [piece for pieces in from_terms for piece in pieces]
         if isinstance(expr, sp.Piecewise):
-            return [piece for case in expr.args for piece in self._case(*case.args, room)]
+            return [piece for value, when in expr.args for piece in self._case(value, when, room)]
         outside, total = (
-            expr.as_independent(sp.Sum, as_Add=False) if isinstance(expr, Expr) else (1, 1)
+            expr.as_independent(sp.Sum, as_Add=False)
+            if isinstance(expr, Expr)
+            else (sp.S.One, sp.S.One)
         )
         if isinstance(total, sp.Sum) and not printer.named(total):
             front = (

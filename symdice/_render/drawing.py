@@ -31,7 +31,7 @@ class Axes(NamedTuple):
     log: bool = False
 
     def visible(self, curve: Curve) -> list[tuple[int, Expr]]:
-        """A logarithmic axis has no place for 0, and no axis can tell the tiniest values from it."""
+        """The tiniest values are drawn as 0, for which a logarithmic axis has no place."""
         points = [(x, y if y >= _SMALLEST else y * 0) for x, y in curve.points]
         return [(x, y) for x, y in points if y or not self.log]
 
@@ -71,8 +71,10 @@ def pgfplots(axes: Axes) -> str:
         "xtick={" + ",".join(str(round(tick)) for tick in _ticks(min(xs), max(xs), True)) + "}",
         "scaled ticks=false, enlarge x limits=0.03, grid=major, grid style={black!8}",
         r"axis lines*=left, label style={font=\small}, tick label style={font=\footnotesize}",
-        r"legend style={at={(0.5,1.02)}, anchor=south, draw=none, font=\footnotesize, /tikz/every even column/.append style={column sep=1em}}",
-        f"legend cell align=left, legend columns={max(1, 84 // (max(map(len, labels), default=0) + 8))}",
+        r"legend style={at={(0.5,1.02)}, anchor=south, draw=none, font=\footnotesize, "
+        r"/tikz/every even column/.append style={column sep=1em}}",
+        "legend cell align=left, legend "
+        f"columns={max(1, 84 // (max(map(len, labels), default=0) + 8))}",
     ]
     lines = [
         r"\begin{tikzpicture}",
@@ -95,7 +97,8 @@ def pgfplots(axes: Axes) -> str:
             else f"mark={mark}, mark size=1.3pt"
         )
         lines.append(
-            rf"\addplot[curve{curve.color % len(COLORS)}, {style}{'' if curve.label else ', forget plot'}] coordinates {{"
+            rf"\addplot[curve{curve.color % len(COLORS)}, "
+            rf"{style}{'' if curve.label else ', forget plot'}] coordinates {{"
         )
         lines += [
             "  " + " ".join(f"({x},{y})" for x, y in points[i : i + 6])
@@ -136,7 +139,10 @@ def _svg_lines(axes: Axes) -> Iterator[str]:
     def label(x: float, y: float, words: str, more: str = 'text-anchor="middle"') -> str:
         return f'<text x="{x}" y="{y}" {more}>{escape(text.one_line(words))}</text>'
 
-    yield f'<svg xmlns="http://www.w3.org/2000/svg" width="{600 + legend}" viewBox="0 0 {600 + legend} 330" font-family="sans-serif" font-size="12">'
+    yield (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{600 + legend}" viewBox="0 0 '
+        f'{600 + legend} 330" font-family="sans-serif" font-size="12">'
+    )
     yield '<rect width="100%" height="100%" fill="white"/>'
     for x in _ticks(left, right, True):
         yield f'<path d="M{across(x)} 20V280" stroke="#e8e8e8"/>' + label(

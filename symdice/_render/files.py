@@ -110,6 +110,8 @@ def typeset(source: str) -> tuple[bytes, str]:
         return Path(folder, "main.pdf").read_bytes(), log
 
 
+UNBROKEN = r"\begin{center}\begin{minipage}{\linewidth}\centering"
+END_UNBROKEN = r"\end{minipage}\end{center}"
 PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern}

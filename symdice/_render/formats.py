@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from symdice._algebra.rationals import digits as spelled
-from symdice._render import cells, decimals, text
+from symdice._render import cells, decimals, files, text
 from symdice._render.cells import Fact, Grid, is_number, is_short
 from symdice._render.display import width
 
 _BAR = 20
+_COMPACT = r"\small\setlength{\tabcolsep}{4pt}"
 _LATEX_LINE = 86
 _ROWS_ON_A_PAGE = 30
 _ROUNDED = "Fractions too long to print are given as decimals only; CSV and JSON hold them exactly."
@@ -32,12 +33,13 @@ def _readable(grid: Grid, digits: int, kind: str) -> tuple[list[list[list[str]]]
         if not numeric or (grid._fractions and fits):
             parts.append([cells.exact(v, kind) for v in values])
         if numeric:
-            other = (lambda v: "") if parts else (lambda v: cells.exact(v, kind))
             parts.append(
                 [
                     cells.typeset(cells.decimal(v, column.chance, digits, grid._places), kind)
                     if is_number(v)
-                    else other(v)
+                    else ""
+                    if parts
+                    else cells.exact(v, kind)
                     for v in values
                 ]
             )
@@ -144,17 +146,13 @@ def as_latex(grid: Grid, digits: int, numbered: bool = False) -> Iterator[str]:
         used += sum(sizes[i])
     title = text.tex(grid.title)
     for position, panel in enumerate(panels):
-        yield (
-            r"\begingroup\small\setlength{\tabcolsep}{4pt}"
-            if long
-            else r"\begin{center}\begin{minipage}{\linewidth}\centering\small\setlength{\tabcolsep}{4pt}"
-        )
+        yield (r"\begingroup" + _COMPACT if long else files.UNBROKEN + _COMPACT)
         if title and not position:
             yield rf"\captionof{{table}}{{{title}}}" if numbered else title + r"\par\smallskip"
         yield from [r"\fit{1}{\mbox{%"] * scalable
         yield from _tabular(grid, groups, panel, long)
         yield from ["}}"] * scalable
-        yield r"\endgroup" if long else r"\end{minipage}\end{center}"
+        yield r"\endgroup" if long else files.END_UNBROKEN
     notes = [_fact(fact, digits, "latex") for fact in grid._facts]
     if notes or dropped:
         sentence = "; ".join(notes) + ". " if notes else ""

@@ -271,17 +271,26 @@ class Printer(LatexPrinter):
 
     def _print_Sum(self, expr: sp.Sum) -> str:
         body = expr.function
-        return f"{self.sum_signs(expr)} {self._bracketed(body) if body.is_Add or negative(body) else self._print(body)}"
+        return (
+            f"{self.sum_signs(expr)} "
+            f"{self._bracketed(body) if body.is_Add or negative(body) else self._print(body)}"
+        )
 
     def _print_hyper(self, expr: sp.hyper, exp: str | None = None) -> str:
         above, below = (", ".join(map(self._print, reversed(row))) for row in (expr.ap, expr.bq))
-        return rf"{{}}_{len(expr.ap)}F_{len(expr.bq)}\left({above}; {below}; {self._print(expr.argument)}\right)"
+        return (
+            rf"{{}}_{len(expr.ap)}F_{len(expr.bq)}\left({above}; {below}; "
+            rf"{self._print(expr.argument)}\right)"
+        )
 
     def _print_floor(self, expr: sp.floor, exp: str | None = None) -> str:
         top, bottom = expr.args[0].as_numer_denom()
         if not bottom.is_Atom:
             return super()._print_floor(expr)
-        return rf"\lfloor {self._bracketed(top) if top.is_Add else self._print(top)} / {self._print(bottom)} \rfloor"
+        return (
+            rf"\lfloor {self._bracketed(top) if top.is_Add else self._print(top)} / "
+            rf"{self._print(bottom)} \rfloor"
+        )
 
     def _print_Contains(self, expr: sp.Contains) -> str:
         return rf"{self._print(expr.args[0])} \in \mathbb{{Z}}"

@@ -88,7 +88,8 @@ def _legend(record: Record) -> Iterator[Block]:
     if record.die:
         base, geometric = record.die
         yield text.prose(
-            r"""$P(k \mid n)$ is the coefficient of $z^k$ in $G(z)^n$, and $\mathrm{E}_n$ is the mean over it, where"""
+            r"""$P(k \mid n)$ is the coefficient of $z^k$ in $G(z)^n$, and $\mathrm{E}_n$ is the
+            mean over it, where"""
         )
         rows = [(Math("G(z)"), [(base, "")])]
         if geometric:
@@ -167,8 +168,8 @@ def _certificates(step: Step, longest: int | None) -> Iterator[Block]:
         if certificate.antidifference != 0:
             low, high = (Printer().doprint(end) for end in (certificate.low, certificate.high))
             yield text.prose(
-                """because for $<<j>>$ from $<<low>>$ to $<<high>>$ the terms, left less right, add up to
-                $T(<<j>> + 1) - T(<<j>>)$ with""",
+                """because for $<<j>>$ from $<<low>>$ to $<<high>>$ the terms, left less right, add
+                up to $T(<<j>> + 1) - T(<<j>>)$ with""",
                 j=j,
                 low=low,
                 high=high,

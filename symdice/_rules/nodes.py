@@ -66,7 +66,7 @@ class Node:
             item = pending.pop()
             if type(item) is tuple:
                 pending.extend(item)
-            elif isinstance(item, Node | Expr):
+            elif item is not None and type(item) is not int and isinstance(item, (Node, Expr)):
                 yield item
 
     def walk(self) -> Iterator["Node"]:
@@ -126,7 +126,7 @@ class Match(Node):
     @property
     def span(self) -> tuple[int, int]:
         """A range outside which the answer no longer changes."""
-        ends = self.on if self.on is not None else {self.low, self.high} - {None}
+        ends = [end for end in self.on or (self.low, self.high) if end is not None]
         return min(ends, default=0), max(ends, default=0)
 
 

@@ -40,6 +40,8 @@ def number(value: Any, what: str) -> Number:
     >>> number(0.35, "a weight"), number("1/3", "a weight")
     (Fraction(7, 20), Fraction(1, 3))
     """
+    if type(value) is int:
+        return Fraction(value)
     if isinstance(value, Expr):
         return _expression(value, what)
     if isinstance(value, AnyRational):
@@ -90,9 +92,8 @@ def whole(value: Any, what: str) -> Whole:
                 exact = number(value, what)
             except RuleError:
                 exact = None
-            if isinstance(exact, Expr) and exact.is_integer is not False:
-                if not exact.atoms(Chance):
-                    return exact
+            if isinstance(exact, Expr) and exact.is_integer is not False and not exact.has(Chance):
+                return exact
             if not isinstance(exact, Fraction) or exact.denominator != 1:
                 raise RuleError(f"{what} must be a whole number, not {shown(value)}")
             value = exact.numerator

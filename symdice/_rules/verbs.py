@@ -94,8 +94,7 @@ def each_die(rule: Rule, verb: str, change: Callable[[Die], Rule]) -> Any:
 
 def staged(rule: Rule, verb: str, stage: Reroll | Clamp | Burst | Worth) -> Rule:
     """Add a stage to each die."""
-    kinds = (Reroll, Clamp, Burst, Worth)
-    index = next(i for i, kind in enumerate(kinds) if isinstance(stage, kind))
+    index = {Reroll: 0, Clamp: 1, Burst: 2}.get(type(stage), 3)
 
     def change(die: Die) -> Die:
         if any(getattr(die, later) for later in _STAGES[index:]):
@@ -104,7 +103,7 @@ def staged(rule: Rule, verb: str, stage: Reroll | Clamp | Burst | Worth) -> Rule
                 "d(6).reroll(on=1).explode().count(at_least=5)"
             )
         changes: dict[str, Any] = {_STAGES[index]: stage}
-        if isinstance(stage, Burst) and not die.faces.symbols and stage.on == {die.top}:
+        if isinstance(stage, Burst) and not die.faces.symbols and stage.on == frozenset([die.top]):
             changes["burst"] = replace(stage, on=None)
         return replace(die, **changes)
 

@@ -54,7 +54,10 @@ def describe(rule: Rule) -> str:
         case nodes.Again(inner, Match() as when):
             return f"{_inner(inner)}, rolled again and added whenever it is {_matching(when)}"
         case nodes.Again(inner, frozenset() as hands):
-            return f"{_inner(inner)}, rolled again and added on {_joined(map(str, sorted(hands)), 'or')}"
+            return (
+                f"{_inner(inner)}, rolled again and added on "
+                f"{_joined(map(str, sorted(hands)), 'or')}"
+            )
         case nodes.Tallied(pool, kinds):
             counted = _joined(f"how many show {_faces(kind)}" for kind in kinds)
             return f"a number read from {counted} in {_inner(pool)}"
@@ -80,7 +83,7 @@ def _joined(parts: Iterable[str], word: str = "and") -> str:
 
 
 def _faces(on: Iterable[int]) -> str:
-    parts = []
+    parts: list[str] = []
     for _, run in groupby(enumerate(sorted(on)), key=lambda pair: pair[1] - pair[0]):
         faces = [face for _, face in run]
         parts += [f"{faces[0]} to {faces[-1]}"] if len(faces) > 2 else map(str, faces)
@@ -99,7 +102,8 @@ def _pool(rule: Die | Repeat | Group | Keep) -> str:
     pool, cuts = (rule.pool, rule.cuts) if isinstance(rule, Keep) else (rule, ())
     worth = rule.worth if isinstance(rule, Keep) else None
     clauses = [
-        f"{'keeping' if c.keep else 'dropping'} the {'highest' if c.highest else 'lowest'} {c.amount}"
+        f"{'keeping' if c.keep else 'dropping'} the {'highest' if c.highest else 'lowest'} "
+        f"{c.amount}"
         for c in cuts
     ]
     if isinstance(pool, Group):

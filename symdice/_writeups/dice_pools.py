@@ -25,10 +25,10 @@ _PRINTED = {  # the post's table of opposed tests, in thousandths
 def write() -> Writeup:
     doc = Writeup("Dice pools in Shadowrun")
     doc.say(
-        """A Shadowrun test throws a pool of six-sided dice and counts each 5 or 6 as a hit. This note
-        derives the odds of such a pool. It follows the questions of a public blog post on dice
-        pools, whose author deserves the credit for posing them. Every formula is derived from the
-        rule by symdice, and every displayed proof has been checked by its kernel."""
+        """A Shadowrun test throws a pool of six-sided dice and counts each 5 or 6 as a hit. This
+        note derives the odds of such a pool. It follows the questions of a public blog post on
+        dice pools, whose author deserves the credit for posing them. Every formula is derived from
+        the rule by symdice, and every displayed proof has been checked by its kernel."""
     )
     for section in (_law, _one_more_die, _adding, _rules_of_thumb, _tables, _corrections):
         section(doc)
@@ -39,32 +39,33 @@ def _law(doc: Writeup) -> None:
     pool, i = n @ COIN, index("i")
     doc.section("The number of hits")
     doc.say(
-        """Let each of $n$ dice hit with chance $p$, where $0 < p < 1$; in Shadowrun $p = <<p>>$. Give
-        $k$ hits the weight $z^k$. One die then has the generating function $G(z) = <<G>>$, and as
-        the dice are independent the pool has $G(z)^n$. The chance $P(k \\mid n)$ of exactly $k$ hits
-        is the coefficient of $z^k$ in it, which the binomial theorem gives:""",
+        """Let each of $n$ dice hit with chance $p$, where $0 < p < 1$; in Shadowrun $p = <<p>>$.
+        Give $k$ hits the weight $z^k$. One die then has the generating function $G(z) = <<G>>$,
+        and as the dice are independent the pool has $G(z)^n$. The chance $P(k \\mid n)$ of exactly
+        $k$ hits is the coefficient of $z^k$ in it, which the binomial theorem gives:""",
         p=shadowrun.pool(1).pmf(1),
         G=COIN.pgf(),
     )
     doc.rests_on(pool.theorem("closed form"))
     doc.equation(Math(r"P(k \mid n)"), pool.pmf(k))
-    doc.say("""This is the binomial law $\\mathrm{Bin}(n, p)$. Adding up gives the chance of at most $k$
-        hits, and of $k$ or more, which is what a threshold asks for:""")
+    doc.say("""This is the binomial law $\\mathrm{Bin}(n, p)$. Adding up gives the chance of at
+    most $k$ hits, and of $k$ or more, which is what a threshold asks for:""")
     doc.rests_on(prove(pool.at_least(k), 1 - pool.at_most(k - 1)))
     doc.equation(Math(r"P(\text{at most } k)"), pool.at_most(k))
     doc.equation(Math(r"P(k \text{ or more})"), pool.at_least(k))
     doc.say("All the chances add up to 1:")
     doc.steps(prove(Sum(pool.pmf(i), (i, 0, n)), 1))
-    doc.say("""Write $\\mathrm{E}_n$ for the mean over $n$ dice. Derivatives of $G(z)^n$ at $z = 1$ give
-        the mean and the variance:""")
+    doc.say("""Write $\\mathrm{E}_n$ for the mean over $n$ dice. Derivatives of $G(z)^n$ at $z = 1$
+    give the mean and the variance:""")
     for name in ("mean", "variance"):
         doc.steps(pool.theorem(name))
     doc.rests_on(prove(Sum(i * pool.pmf(i), (i, 0, n)), pool.mean()))
     doc.rests_on(prove(Sum((i - pool.mean()) ** 2 * pool.pmf(i), (i, 0, n)), pool.variance()))
     real = shadowrun.pool(n)
     doc.say(
-        """In Shadowrun the mean is $<<mean>>$ and the variance $<<variance>>$, so the standard deviation
-        is $\\sigma \\approx <<sigma>> \\sqrt{n}$. Thirteen dice average $<<example>>$ hits.""",
+        """In Shadowrun the mean is $<<mean>>$ and the variance $<<variance>>$, so the standard
+        deviation is $\\sigma \\approx <<sigma>> \\sqrt{n}$. Thirteen dice average $<<example>>$
+        hits.""",
         mean=real.mean(),
         variance=real.variance(),
         sigma=decimals.decimal(real.subs(n=1).std(), 2),
@@ -94,13 +95,15 @@ def _one_more_die(doc: Writeup) -> None:
     real = ratio.subs(p, shadowrun.pool(1).pmf(1))
     doc.section("One more die")
     doc.say(
-        "Going from $n$ dice to $n + 1$ multiplies the chance of exactly $k$ hits by a simple factor. In the quotient $P(k \\mid n + 1) / P(k \\mid n)$ the powers cancel but for one."
+        "Going from $n$ dice to $n + 1$ multiplies the chance of exactly $k$ hits by a "
+        "simple factor. In the quotient $P(k \\mid n + 1) / P(k \\mid n)$ the powers cancel "
+        "but for one."
     )
     doc.rests_on(prove(quotient, ratio, given=[k <= n]))
     doc.steps(prove(quotient.powsimp(), ratio, given=[k <= n]))
     doc.say(
-        """A sixth die makes five hits <<times>> times as likely as they were with five dice. The factor is
-        largest at $k = n$, where the chance itself is smallest.""",
+        """A sixth die makes five hits <<times>> times as likely as they were with five dice. The
+        factor is largest at $k = n$, where the chance itself is smallest.""",
         times=real.subs({n: 5, k: 5}),
     )
     curves = [
@@ -122,13 +125,13 @@ def _one_more_die(doc: Writeup) -> None:
 def _adding(doc: Writeup) -> None:
     m, i = Symbol("m", integer=True, nonnegative=True), index("i")
     doc.section("Two pools make one")
-    doc.say("""The hits of $n$ dice and of $m$ more have the law of $n + m$ dice:
-        $\\mathrm{Bin}(n, p) + \\mathrm{Bin}(m, p) = \\mathrm{Bin}(n + m, p)$. That is plain from the
-        generating functions, which multiply:""")
+    doc.say("""The hits of $n$ dice and of $m$ more have the law of $n + m$ dice: $\\mathrm{Bin}(n,
+    p) + \\mathrm{Bin}(m, p) = \\mathrm{Bin}(n + m, p)$. That is plain from the generating
+    functions, which multiply:""")
     doc.rests_on(prove(n @ COIN + m @ COIN, (n + m) @ COIN))
     doc.equation(Math("G(z)^n \\, G(z)^m"), ((n + m) @ COIN).pgf())
-    doc.say("""It can also be shown hit by hit. Sum over the $i$ hits of the first pool; the powers of $p$
-        and $1 - p$ are the same in every term, and what remains is Vandermonde's identity.""")
+    doc.say("""It can also be shown hit by hit. Sum over the $i$ hits of the first pool; the powers
+    of $p$ and $1 - p$ are the same in every term, and what remains is Vandermonde's identity.""")
     doc.rests_on(
         prove(Sum((n @ COIN).pmf(i) * (m @ COIN).pmf(k - i), (i, 0, k)), ((n + m) @ COIN).pmf(k))
     )
@@ -144,9 +147,9 @@ def _rules_of_thumb(doc: Writeup) -> None:
     doc.section("Rules of thumb")
     doc.say(
         """The post offers three guides for use at the table. With mean $\\mu$, a pool reaches
-        $\\mu + \\sigma$ about 15% of the time, reaches $\\mu - \\sigma$ about 85% of the time, and has
-        $\\mu + 3\\sigma$ as a practical ceiling. They hold roughly. Hits are whole numbers, so the exact
-        chances swing to either side as the pool grows."""
+        $\\mu + \\sigma$ about 15% of the time, reaches $\\mu - \\sigma$ about 85% of the time, and
+        has $\\mu + 3\\sigma$ as a practical ceiling. They hold roughly. Hits are whole numbers, so
+        the exact chances swing to either side as the pool grows."""
     )
     rows = []
     for size in (4, 6, 9, 12, 15, 18, 24, 30):
@@ -206,7 +209,10 @@ def _tables(doc: Writeup) -> None:
         Table(
             columns,
             opposed,
-            title="Opposed tests: the chance of each number of net hits, the first pool's less the second's.",
+            title=(
+                "Opposed tests: the chance of each number of net hits, the first pool's less "
+                "the second's."
+            ),
             chances=columns[1:],
             places=3,
         )
@@ -223,28 +229,30 @@ def _corrections(doc: Writeup) -> None:
     slip = prove(Sum((n @ COIN).pmf(k), (i, 0, k)), (n @ COIN).at_most(k), given=[k <= n])
     doc.section("Notes on the post")
     doc.say(
-        "The post's conclusions stand, and its first two tables agree with ours. A reader who wants to reuse its figures may like to amend four small things."
+        "The post's conclusions stand, and its first two tables agree with ours. A reader "
+        "who wants to reuse its figures may like to amend four small things."
     )
     doc.point(
-        """In the table of opposed tests, <<off>> of the <<cells>> cells differ from the exact values, by up
-        to <<most>>. The row for five dice against five should be symmetric.""",
+        """In the table of opposed tests, <<off>> of the <<cells>> cells differ from the exact
+        values, by up to <<most>>. The row for five dice against five should be symmetric.""",
         off=sum(bool(2 * gap > 1) for gap in gaps),
         cells=len(gaps),
         most=decimals.fixed(max(gaps) / 1000, 3),
     )
     doc.point(
-        """The sums for the cumulative chances have $k$ in the summand where the index $i$ belongs. As
-        printed, the first already fails at $<<at>>$.""",
+        """The sums for the cumulative chances have $k$ in the summand where the index $i$ belongs.
+        As printed, the first already fails at $<<at>>$.""",
         at=", ".join(
             f"{symbol} = {value}" for symbol, value in (slip.counterexample or {}).items()
         ),
     )
     doc.point(
-        """Results beyond three standard deviations are rarer than the 1–2% given: in the example with
-        15 dice their chance is <<chance>>.""",
+        """Results beyond three standard deviations are rarer than the 1–2% given: in the example
+        with 15 dice their chance is <<chance>>.""",
         chance=decimals.percent(fifteen.at_least(floor(fifteen.mean() + 3 * fifteen.std()) + 1), 2),
     )
     doc.point(
-        "Ten hits on ten dice come up once in <<odds>> tests, a little less often than once in 50,000.",
+        "Ten hits on ten dice come up once in <<odds>> tests, a little less often than once "
+        "in 50,000.",
         odds=f"{int(1 / shadowrun.pool(10).pmf(10)):,}",
     )

@@ -17,10 +17,10 @@ _POOL, _EDGE, _THRESHOLD, _LIMIT = 13, 5, 9, 6
 def write() -> Writeup:
     doc = Writeup("Edge: which to choose")
     doc.say(
-        """A Shadowrun player with $n$ dice and Edge $e$ can take a Second Chance, which throws the misses
-        again, or Break the Limit, which adds $e$ dice, explodes sixes and ignores the test's limit. Tim
-        Adler's series of blog posts compares the two by their means. This note proves that rule, and
-        then maps where it gives the wrong advice against a threshold."""
+        """A Shadowrun player with $n$ dice and Edge $e$ can take a Second Chance, which throws the
+        misses again, or Break the Limit, which adds $e$ dice, explodes sixes and ignores the
+        test's limit. Tim Adler's series of blog posts compares the two by their means. This note
+        proves that rule, and then maps where it gives the wrong advice against a threshold."""
     )
     share = _by_the_mean(doc)
     _example(doc, share)
@@ -37,8 +37,8 @@ def _by_the_mean(doc: Writeup) -> Expr:
         doc.rests_on(roll.theorem("mean"))
     doc.section("By the mean")
     doc.say(
-        """Derivatives of the generating functions give Second Chance the mean $<<second>>$, and Breaking the
-        Limit the mean $<<breaking>>$. The first less the second is as follows.""",
+        """Derivatives of the generating functions give Second Chance the mean $<<second>>$, and
+        Breaking the Limit the mean $<<breaking>>$. The first less the second is as follows.""",
         second=second.mean(),
         breaking=breaking.mean(),
     )
@@ -63,10 +63,10 @@ def _example(doc: Writeup, share: Expr) -> None:
     found = _comparison(_POOL, _EDGE, None)
     doc.section("Against a threshold")
     doc.say(
-        """A test needs a number of hits, not a high average. With <<pool>> dice and Edge <<edge>> the rule picks
-        <<pick>>. Yet against a threshold of <<threshold>>, Second Chance succeeds <<second>> of the time and
-        Breaking the Limit <<breaking>>. Exploding dice are more spread out, so they do worse against low
-        thresholds and better against high ones.""",
+        """A test needs a number of hits, not a high average. With <<pool>> dice and Edge <<edge>>
+        the rule picks <<pick>>. Yet against a threshold of <<threshold>>, Second Chance succeeds
+        <<second>> of the time and Breaking the Limit <<breaking>>. Exploding dice are more spread
+        out, so they do worse against low thresholds and better against high ones.""",
         pool=_POOL,
         edge=_EDGE,
         threshold=_THRESHOLD,
@@ -94,15 +94,17 @@ def _map(doc: Writeup, share: Expr, limit: int | None) -> None:
     doc.section(f"The map {where}")
     if limit is None:
         doc.say(
-            """Each cell of the next table lists the thresholds against which Second Chance is better. Against all
-            others, however high, it is not. A dagger marks the cells where the rule picks Second Chance:
-            there the rule misleads at every threshold not listed. In the other cells it misleads at
-            those that are listed. The comparison is exact, the endless tail included."""
+            """Each cell of the next table lists the thresholds against which Second Chance is
+            better. Against all others, however high, it is not. A dagger marks the cells where the
+            rule picks Second Chance: there the rule misleads at every threshold not listed. In the
+            other cells it misleads at those that are listed. The comparison is exact, the endless
+            tail included."""
         )
     else:
         doc.say(
-            """Second Chance stays under the test's limit, so it cannot reach a higher threshold at all. Up to
-            the limit nothing changes. The rule takes no account of this, and misleads more often."""
+            """Second Chance stays under the test's limit, so it cannot reach a higher threshold at
+            all. Up to the limit nothing changes. The rule takes no account of this, and misleads
+            more often."""
         )
     rows = [
         (pool, *(_cell(found[pool, edge], edge < share * pool) for edge in _EDGES))
@@ -113,11 +115,17 @@ def _map(doc: Writeup, share: Expr, limit: int | None) -> None:
         Table(
             columns,
             rows,
-            title=f"The thresholds against which Second Chance is better, by pool n and Edge e, {where}.",
+            title=(
+                "The thresholds against which Second Chance is better, by pool n and Edge e, "
+                f"{where}."
+            ),
         )
     )
     grid = [(pool, *_choices(found[pool, _EDGE], share * pool > _EDGE)) for pool in _POOLS[5:]]
-    title = f"The best choice for Edge {_EDGE} {where}, by pool n and threshold t: S for Second Chance, B for Breaking the Limit. A star marks where the rule picks the other."
+    title = (
+        f"The best choice for Edge {_EDGE} {where}, by pool n and threshold t: S for Second "
+        "Chance, B for Breaking the Limit. A star marks where the rule picks the other."
+    )
     doc.table(Table([Math(r"n \backslash t"), *map(str, _THRESHOLDS)], grid, title=title))
 
 

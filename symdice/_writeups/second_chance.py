@@ -13,19 +13,20 @@ def write() -> Writeup:
     doc, l, q = Writeup("Second Chance"), index("l"), Chance("q")
     chance, plain = expand(COIN.reroll(on=0).pmf(1)), (n @ COIN).subs(p=q)
     doc.say(
-        """In Shadowrun's fifth edition, a player can spend Edge on a Second Chance and throw every die
-        that missed once more. Tim Adler's blog post “Shadowrun: Second Chance” (2022) asks what law the
-        hits then follow, and finds that it is still binomial. This note derives that result from the
-        rule, in two ways. The kernel of symdice has checked each displayed step."""
+        """In Shadowrun's fifth edition, a player can spend Edge on a Second Chance and throw every
+        die that missed once more. Tim Adler's blog post “Shadowrun: Second Chance” (2022) asks
+        what law the hits then follow, and finds that it is still binomial. This note derives that
+        result from the rule, in two ways. The kernel of symdice has checked each displayed
+        step."""
     )
 
     doc.section("Summing over the first throw")
     doc.say(
-        """Let each of $n$ dice hit with chance $p$, where $0 < p < 1$. To end with $k$ hits, the first throw
-        gives some number $l$ of them, and the $n - l$ dice thrown again give the other $k - l$. Each
-        throw is binomial, so the chance $P(k \\mid n)$ of $k$ hits is the sum below. It collapses once
-        the binomials are regrouped so as to choose the $k$ dice that hit in the end, and then which $l$
-        of them did so at once."""
+        """Let each of $n$ dice hit with chance $p$, where $0 < p < 1$. To end with $k$ hits, the
+        first throw gives some number $l$ of them, and the $n - l$ dice thrown again give the other
+        $k - l$. Each throw is binomial, so the chance $P(k \\mid n)$ of $k$ hits is the sum below.
+        It collapses once the binomials are regrouped so as to choose the $k$ dice that hit in the
+        end, and then which $l$ of them did so at once."""
     )
     two_throws = Sum((n @ COIN).pmf(l) * ((n - l) @ COIN).pmf(k - l), (l, 0, k))
     doc.steps(prove(two_throws, plain.pmf(k).subs(q, chance), given=[k <= n]))
@@ -34,9 +35,9 @@ def write() -> Writeup:
 
     doc.section("The same in one line")
     doc.say(
-        """Give $k$ hits the weight $z^k$. A die hits at once, or misses and is thrown again, and independent
-        dice multiply. The pool's generating function is therefore the left side below. The right side is
-        that of $n$ dice that hit with chance $q$."""
+        """Give $k$ hits the weight $z^k$. A die hits at once, or misses and is thrown again, and
+        independent dice multiply. The pool's generating function is therefore the left side below.
+        The right side is that of $n$ dice that hit with chance $q$."""
     )
     doc.rests_on(prove(n @ COIN.reroll(on=0), plain.subs(q=chance)))
     stepwise = COIN.then(lambda hit: 1 if hit else COIN).pgf() ** n
@@ -47,8 +48,9 @@ def write() -> Writeup:
     doc.section("At the table")
     doc.rests_on(prove(real, plain.subs(q=chance.subs(p, before.subs(n=1).pmf(1)))))
     doc.say(
-        """A die hits on 5 or 6, so $p = <<p>>$ and $q = <<q>>$, about <<percent>>: with a Second Chance a die is
-        more likely to hit than to miss. The mean $\\mathrm{E}_n[k]$ over $n$ dice rises from $<<before>>$ to""",
+        """A die hits on 5 or 6, so $p = <<p>>$ and $q = <<q>>$, about <<percent>>: with a Second
+        Chance a die is more likely to hit than to miss. The mean $\\mathrm{E}_n[k]$ over $n$ dice
+        rises from $<<before>>$ to""",
         p=before.subs(n=1).pmf(1),
         q=real.subs(n=1).pmf(1),
         percent=decimals.percent(real.subs(n=1).pmf(1), 3),

@@ -173,7 +173,8 @@ class Document:
                 else "\n\n"
             )
             if isinstance(block, _Heading):
-                yield f"\\{'sub' * (block.level - 1)}section{{\\raggedright {text.tex(block.title)}}}"
+                command = "sub" * (block.level - 1) + "section"
+                yield rf"\{command}{{\raggedright {text.tex(block.title)}}}"
             elif isinstance(block, _Item):
                 yield (
                     ""
@@ -190,7 +191,7 @@ class Document:
                 yield "\n".join(formats.as_latex(block, self._digits, numbered=True))
             else:
                 caption = rf"\captionof{{figure}}{{{text.tex(block.title)}}}"
-                yield f"\\begin{{center}}\\begin{{minipage}}{{\\linewidth}}\\centering\n{block.to_latex()}\n{caption}\n\\end{{minipage}}\\end{{center}}"
+                yield "\n".join([files.UNBROKEN, block.to_latex(), caption, files.END_UNBROKEN])
 
     def _markdown(self, stem: str | None) -> tuple[str, dict[str, str]]:
         """The source, and the figures by file name."""

@@ -79,8 +79,10 @@ def explain(
         )
         found = simulate(variants[:7], size, values.integer(seed, "the seed"))
         document.paragraph(
-            "The simulator only throws dice and shares no code with the algebra, so it is a separate check. "
-            f"The largest gap between a simulated mean and the exact one is {found.worst} standard errors."
+            "The simulator only throws dice and shares no code with the algebra, so it is a "
+            "separate check. "
+            f"The largest gap between a simulated mean and the exact one is {found.worst} "
+            "standard errors."
         )
         document.figure(found.figure).table(found.table)
     return document
@@ -135,7 +137,8 @@ def _sample_size(variants: list[tuple[str, Distribution]]) -> int:
 def _generating_function(document: Document, roll: Distribution) -> None:
     document.paragraph(
         *prose(
-            "In a roll's generating function, the coefficient of $z^k$ is the chance of the outcome $k$."
+            "In a roll's generating function, the coefficient of $z^k$ is the chance of the "
+            "outcome $k$."
         )
     )
     names: dict[Rule, str] = {}
@@ -232,7 +235,8 @@ def _formula(roll: Distribution, k: Symbol) -> Expr:
 
 def _proofs(document: Document, roll: Distribution) -> None:
     document.paragraph(
-        "The generating function is derived from the rule. From there on, the prover's kernel has checked each step shown here."
+        "The generating function is derived from the rule. From there on, the prover's "
+        "kernel has checked each step shown here."
     )
     with _or_why_not(document, "Each proof"), limits(effort=max(limit("effort") // 3, 1)):
         _printable(roll.pgf())

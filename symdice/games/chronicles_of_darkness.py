@@ -14,7 +14,7 @@ def pool(n: Any, *, again: int | None = 10, rote: bool = False) -> Distribution:
     >>> pool(1, rote=True).mean()
     17/30
     """
-    exploding = range(again, 11) if choice(again, (8, 9, 10, None), "`again`") else ()
+    exploding = range(choice(again, (8, 9, 10, None), "`again`") or 11, 11)
     die = (d(10).explode(on=exploding) if exploding else d(10)).count(at_least=8)
     if rote:
         return n @ d(10).then(lambda face: die if face < 8 else 1 + die if face in exploding else 1)

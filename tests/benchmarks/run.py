@@ -77,7 +77,10 @@ def start_up():
 
     pairs = [(cpu("-m", "symdice", "pmf", "3d6"), cpu("-c", "import sympy")) for _ in range(10)]
     ours, base = map(min, zip(*pairs, strict=True))
-    return f"`symdice pmf 3d6`: {shown(ours)}, which is {ours / base:.2f} times `import sympy` ({shown(base)})"
+    return (
+        f"`symdice pmf 3d6`: {shown(ours)}, which is {ours / base:.2f} times `import sympy` "
+        f"({shown(base)})"
+    )
 
 
 def main():

@@ -6,7 +6,7 @@ the timed part. Peers use integer weights, repeated squaring and clipping, and d
 
 from collections.abc import Callable
 from fractions import Fraction
-from math import comb
+from math import comb, gcd
 from typing import NamedTuple
 
 
@@ -81,7 +81,9 @@ def exploding(target, count, sides, hitting, bursting):
 
     def with_lea(lea):
         def clip(x):
-            return x.map(lambda k: min(k, count + 1)).calc(normalization=False)
+            table = x.map(lambda k: min(k, count + 1)).calc(normalization=False).pmf_dict()
+            common = gcd(*table.values())
+            return lea_die(lea, {k: weight // common for k, weight in table.items()})
 
         def pool(size):
             half = pool(size // 2) if size > 1 else None
@@ -98,7 +100,9 @@ def exploding(target, count, sides, hitting, bursting):
             "symdice": lambda s: (count @ s.d(sides).explode(on).count(at_least=least)).pmfs(
                 0, count
             ),
-            "icepool": lambda i: power(i.Die(weights), count, lambda x: x.clip(0, count + 1)),
+            "icepool": lambda i: power(
+                i.Die(weights), count, lambda x: x.clip(0, count + 1).simplify()
+            ),
             "lea": with_lea,
         },
     )
@@ -135,7 +139,7 @@ def keep(target, count, sides, kept):
         {
             "symdice": lambda s: whole((count @ s.d(sides)).keep_highest(kept)),
             "icepool": lambda i: i.d(sides).highest(count, kept),
-            "dyce": lambda y: (count @ y.P(sides)).h(slice(-kept, None)),
+            "dyce": lambda y: (count @ y.P(sides)).at(slice(-kept, None)),
         },
     )
 
@@ -156,7 +160,7 @@ WORKS = {
         3,
         {
             "symdice": lambda s: whole(2000 @ s.d(6).count(at_least=5)),
-            "lea": lambda lea: lea.binom(2000, Fraction(1, 3), prob_type="r"),
+            "lea": lambda lea: lea.binom(2000, Fraction(1, 3), prob_type="r").calc(),
             "icepool": lambda i: power(i.Die({0: 2, 1: 1}), 2000),
         },
     ),

@@ -96,7 +96,7 @@ class LeadingTerm(Inference):
     def holds(self, gap: Expr, region: Region, premises: Sequence[Step]) -> bool:
         values = {}
         for word in gap.atoms(Degree, LeadingCoefficient):
-            if (found := self._leading(*word.args, region)) is None:
+            if (found := self._leading(word.args[0], word.args[1], region)) is None:
                 return False
             values[word] = found[isinstance(word, LeadingCoefficient)]
         if any(total.has(*values) for total in gap.atoms(Series)):

@@ -104,14 +104,14 @@ Rational = tuple[Fraction, Counter[Expr]]
 """A number times polynomials with integer exponents."""
 
 
-def gathered(terms: Sequence[Term]) -> dict[Hashable, list[Rational]]:
+def gathered(terms: Sequence[Term]) -> dict[tuple[Hashable, ...], list[Rational]]:
     """The terms by kind, each as a rational multiple of one term of its kind."""
     least: dict[Hashable, Linear] = {}
     for argument in (argument for term in terms for argument in term.factorials):
         kind = (argument.varying, argument.constant % 1)
         if kind not in least or argument.constant < least[kind].constant:
             least[kind] = argument
-    groups = defaultdict(list)
+    groups: dict[tuple[Hashable, ...], list[Rational]] = defaultdict(list)
     for term in terms:
         rest = Term(term.number, term.powers, atoms=term.atoms)
         for argument, e in term.factorials.items():

@@ -65,7 +65,7 @@ def value(expr: Expr, point: Point) -> Fraction:
     if isinstance(expr, sp.Piecewise):
         return value(next((e for e, when in expr.args if truth(when, point)), S.NaN), point)
     if isinstance(expr, AbsoluteSum):
-        return sum(map(abs, _coefficients(*expr.args, point)), Fraction(0))
+        return sum(map(abs, _coefficients(expr.args[0], expr.args[1], point)), Fraction(0))
     if type(expr) not in (*_FUNCTIONS, sp.binomial, sp.factorial, sp.Mod):
         raise Unsupported(f"the expression {expr}")
     args = [_finite(arg, point) for arg in expr.args]

@@ -103,7 +103,7 @@ def thin_out(draft: Draft, total: Sum, claim: Claim, j: Symbol) -> tuple[Expr, l
                 j,
                 (
                     Certificate(
-                        ((S.One, total), (S.NegativeOne, short)), *short.limits[0][1:], S.Zero
+                        ((S.One, total), (S.NegativeOne, short)), low.expr(), high.expr(), S.Zero
                     ),
                 ),
             )

@@ -39,7 +39,7 @@ class Formal(Reader):
         if a is None or b is None:
             return None
         ((kind, ((number, powers),)),) = gathered([a * b**-1]).items()
-        if any(kind):  # type: ignore[call-overload]
+        if any(kind):
             return None
         for f in [f for f in powers if f.is_Rational]:
             number *= Fraction(int(f)) ** powers.pop(f)

@@ -106,7 +106,7 @@ def _has_pole(expr: Basic) -> bool:
 def _sides(
     claim: Claim, point: Point, draft: Draft, known: dict[Basic, int]
 ) -> tuple[tuple[Fraction | None, Fraction | None], list[int]]:
-    point, used = dict(point), []
+    point, used = dict(point), list[int]()
     while True:
         try:
             return claims.sides(claim, point), used

@@ -135,7 +135,7 @@ class Search:
     def _rewritten(
         self, claim: Claim, old: Expr, new: Expr, chain: Sequence[int], splits: int
     ) -> int:
-        """Prove the claim with `new` for `old`, given a chain of steps from the one to the other."""
+        """Prove the claim with `new` for `old`, given a chain of steps between them."""
         mark = sp.Dummy()
         factor = (claim.lhs - claim.rhs).xreplace({old: mark}).diff(mark)
         rest = Claim(claim.lhs.xreplace({old: new}), claim.rhs.xreplace({old: new}), claim.given)
