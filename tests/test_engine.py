@@ -197,6 +197,15 @@ def test_a_remainder_whose_tail_needs_no_widening():
     assert ((2 @ d(3).explode().score({3: 2})) % 2).pmf(0) == 1
 
 
+def test_far_out_in_a_tail():
+    roll = d(6).explode()
+    assert roll.pmfs(120_000, 120_001) == [0, Rational(1, 6**20_001)]
+    assert roll.at_least(120_002) == Rational(5, 6**20_001)
+    walked = (3 @ bl - d(4).explode()).pmfs(10_000, 10_100)
+    assert (3 @ bl - d(4).explode()).pmfs(10_099, 10_100) == walked[-2:]
+    assert (roll - roll).pmf(-60_000) == Rational(1, 7 * 6**10_000)
+
+
 def test_moments_outside_the_class_are_still_exact():
     assert (bl * bl).mean() == Rational(4, 25)
     assert (bl @ d([-1, 1])).variance() == Rational(2, 5)

@@ -117,6 +117,11 @@ def divide_series(a: Sequence[int], f: Sequence[int], size: int) -> list[int]:
     if tuple(f) == (1, -1):
         return list(accumulate(out))
     head, rest = f[0], [(i, c) for i, c in enumerate(f) if i and c]
+    if size * len(rest) > 5000:
+        bits = width(a)
+        afford(
+            "dividing by a tail", cost(size * len(rest), bits, width(f)) // 2, count=size, bits=bits
+        )
     for k in range(size):
         value = out[k]
         for i, c in rest:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
-from math import lcm, prod
+from math import gcd, lcm, prod
 from typing import NamedTuple
 
 from symdice._algebra import polys
@@ -13,6 +13,7 @@ from symdice._limits import afford, cost
 from symdice.errors import LimitError
 
 _WHAT = "working out the probabilities"
+_FAR, _FEW = 10_000, 30
 
 
 class Terms(NamedTuple):
@@ -142,6 +143,22 @@ def _recur(
     return out[pad:]
 
 
+def _distant(factors: Factors, index: int) -> Fraction:
+    """One coefficient, halving its index at each step (Bostan and Mori)."""
+    top, bottom = (product({f: s * e for f, e in factors.items() if s * e > 0}) for s in (1, -1))
+    bits = max(
+        index // _order(f) * (abs(f[0]) - 1).bit_length() for f, e in factors.items() if e < 0
+    )
+    afford(_WHAT, cost(8 * len(bottom), bits, bits), bits=bits)
+    while index and any(top):
+        mirrored = [-c if i % 2 else c for i, c in enumerate(bottom)]
+        top = polys.multiply(top, mirrored, index + 1)[index % 2 :: 2]
+        bottom = polys.multiply(bottom, mirrored, index + 1)[::2]
+        content = gcd(*bottom, *top)
+        top, bottom, index = [c // content for c in top], [c // content for c in bottom], index // 2
+    return Fraction(top[0], bottom[0]) if any(top) else Fraction(0)
+
+
 class Series:
     """A power series scale * prod f**e that remembers the coefficients already worked out."""
 
@@ -162,12 +179,24 @@ class Series:
         if end <= max(start, 0):
             return Terms([0] * (stop - start), 1)
         known = self._known
+        if self._is_far(start) and stop - start <= _FEW:
+            values = [self.scale * _distant(self.factors, i) for i in range(start, stop)]
+            unit = lcm(*(value.denominator for value in values))
+            return Terms([value.numerator * (unit // value.denominator) for value in values], unit)
         if end > len(known.numerators):
             known = self._known = self._extended(end, 2 * len(known.numerators))
         body = known.numerators[max(start, 0) : end]
         return Terms([0] * -start + body + [0] * (stop - end), known.denominator)
 
+    def _is_far(self, index: int) -> bool:
+        """Whether to jump to a coefficient rather than walk there."""
+        size = sum((len(f) - 1) * abs(e) for f, e in self.factors.items())
+        return index > max(_FAR, 200 * size, len(self._known.numerators))
+
     def sum_before(self, stop: int) -> Fraction:
+        if self._is_far(stop) and any(e < 0 for e in self.factors.values()):
+            summed = {**self.factors, (1, -1): self.factors.get((1, -1), 0) - 1}
+            return self.scale * _distant(summed, stop - 1)
         numerators, denominator = self.terms(0, max(stop, 0))
         return Fraction(sum(numerators), denominator)
 

@@ -45,12 +45,15 @@ def _sign(x: int | Fraction) -> int:
 def upwards(a: Law, b: Law, start: int) -> Signs:
     """Past the rolls' transients, each residue class of the gaps is a linear recurrence."""
     pure = max(a.last, b.last, start) + 1
+    if not (a.up and b.up):  # past the end of a bounded roll, an unbounded one is ahead
+        end = max([start, *(law.last + 1 for law in (a, b) if not law.up)])
+        return Signs(start, list(map(_sign, _gaps(a, b, start, end))), [bool(a.up) - bool(b.up)])
     tail = tails.union([a.up, b.up])
     period = lcm(*map(polys.stride, tail))
     own = tails.sampled(tail, period)
     order, reach = polys.degree(own), 8
     afford("comparing two tails", period * order**2 * 20_000)
-    while tail:
+    while True:
         reach = max(2 * reach, 2 * order + 2)
         require("rows", reach * period, "finding where one tail stays ahead")
         row = _gaps(a, b, pure, pure + period * (reach + order) - 1)
@@ -66,7 +69,6 @@ def upwards(a: Law, b: Law, start: int) -> Signs:
                 "the tails of these rolls could not be ordered for all thresholds; "
                 "cap them with minimum(), or compare their tables"
             )
-    return Signs(start, list(map(_sign, _gaps(a, b, start, pure))), [0])
 
 
 def _settled_sign(row: Sequence[int], tail: polys.Factors) -> int | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from math import lcm
+from math import floor, isqrt, lcm
 
 from symdice._algebra import polys
 from symdice._algebra.polys import Factors
@@ -178,11 +178,10 @@ class Law:
 
     def quantile(self, q: Fraction) -> int:
         """The least outcome whose cdf reaches q, for 0 < q < 1."""
-        if self.down and not self.up:
-            low = high = self.last
-        else:
-            low = high = self.first
-        step = 1
+        # Starting at the mean, a roll too large for this is refused before any work is done.
+        parts = self.power_sums(2)
+        low = high = floor(sum(e * first for (_, first, _), e in parts))
+        step = isqrt(floor(sum(e * (second - first**2) for (_, first, second), e in parts))) + 1
         while self.at_most(low) >= q:
             low, step = low - step, 2 * step
         while self.at_most(high) < q:

@@ -50,7 +50,12 @@ def mix(branches: Iterable[tuple[Law, Fraction | int]]) -> Law:
     length = sum(polys.degree(top) + 1 for _, top, _ in rows)
     end = max(shift + polys.degree(top) for shift, top, _ in rows)
     bits = unit.bit_length()
-    afford("mixing rolls", cost(6 * length, bits, bits // 8), count=end - start, bits=bits)
+    afford(
+        "mixing rolls",
+        cost(length * (6 + len(up) + len(down)), bits, bits // 8),
+        count=end - start,
+        bits=bits,
+    )
     total: list[int] = []
     for shift, top, share in rows:
         polys.add_into(total, product(top), shift - start, int(share * unit))

@@ -56,7 +56,7 @@ class _Index(NamedTuple):
         return self.base == ONE_MINUS_Z and self.exponent == -1
 
 
-def fresh(taken: set[Symbol], names: str = "jilmr") -> Iterator[Symbol]:
+def fresh(taken: set[Symbol], names: Sequence[str] = "jilmr") -> Iterator[Symbol]:
     """Index symbols whose names are not in use."""
     used = {symbol.name for symbol in taken}
     for name in (f"{letter}{i or ''}" for i in count() for letter in names):

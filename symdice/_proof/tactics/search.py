@@ -86,8 +86,9 @@ class Search:
         raise reason
 
     def _tactics(self, claim: Claim, splits: int) -> Iterator[Callable[[], int]]:
-        j = next(fresh(sp.Tuple(claim.lhs, claim.rhs, *claim.given).free_symbols))
         sums = list(dict.fromkeys(total for _, total in sums_in(claim.lhs) + sums_in(claim.rhs)))
+        names = [total.limits[0][0].name for total in sums]
+        j = next(fresh(set(claim.symbols), [*names, "j"]))
         for close in (thin_out, collapse):
             yield from (partial(self._closed, close, claim, total, j, splits) for total in sums)
         yield partial(self._by_recurrence, claim, None, 0, j)
