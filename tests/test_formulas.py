@@ -85,12 +85,16 @@ SYMBOLIC = [
     "minimum(n @ hit, 2)",
     "maximum(n @ hit, m @ sc)",
     "n @ hit > m @ hit",
+    "n @ hit > m",
+    "2 @ d(4) < m + 3",
     "d(2) @ (n @ hit)",
     "mixture([(n @ hit, p), (d(4), 1 - p)])",
     "d(4) + m",
     "(3 @ d({1: p, 2: 1 - p, 4: 1})).keep_highest(2)",
     "abs(d({0: 1 - p, 3: p}) - d(4))",
     "n @ d(3).explode()",
+    "(n @ d(3).explode()).keep_highest(1)",
+    "d(s + 1)",
 ]
 
 
@@ -156,6 +160,17 @@ def test_a_denominator_that_does_not_split_points_to_the_recurrence():
     assert roll.recurrence()(k=19) == roll.pmf(19)
 
 
+def test_one_unbounded_die_from_a_symbolic_pool():
+    for roll in ((n @ d(3).compound()).keep_highest(1), (n @ d(3).penetrate()).keep_lowest(1)):
+        for size, outcome in product((0, 1, 3), (0, 1, 4, 8)):
+            expected = roll.subs(n=size).pmf(outcome)
+            assert at(roll.pmf(k), n=size, k=outcome) == at(roll.pmf(outcome), n=size) == expected
+    dropped = (n @ d(4).explode()).drop_lowest(1)
+    assert [at(dropped.mean(), n=x) for x in range(3)] == [
+        dropped.subs(n=x).mean() for x in range(3)
+    ]
+
+
 def test_tails():
     assert (3 @ bl).tail() == Rational(5, 3) * Rational(25, 18) * k**2 / 6**k
     roll = maximum(d(2).explode(), d(3).explode())
@@ -177,6 +192,9 @@ def test_tails():
         "(3 @ d(s)).keep_lowest(1)",
         "(4 @ d(s)).keep_highest(3)",
         "maximum(d(s), d(s).reroll(1))",
+        "(2 @ d(s).compound()).keep_highest(1)",
+        "(3 @ d(s).penetrate()).keep_lowest(1)",
+        "maximum(d(s).explode(), d(s).explode())",
         "3 @ d(s + 1) + 2",
     ],
 )

@@ -67,7 +67,7 @@ class Distribution(Building):
             return getattr(closed, question)(self._rule, values.whole(k, "an outcome"))
         outcome = values.integer(k, "an outcome")
         if self._rule.symbols:
-            return _tidy(getattr(closed, question)(self._rule, Integer(outcome)))
+            return _tidy(closed.gathered(getattr(closed, question)(self._rule, Integer(outcome))))
         return rational(getattr(law(self._rule), question)(outcome))
 
     def pmf(self, k: Any) -> Expr:

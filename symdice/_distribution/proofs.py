@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sympy import And, Basic, Expr, Not, Or, S, Tuple
+from sympy import Abs, And, Basic, Expr, Not, Or, S, Tuple
 from sympy.core.relational import Relational
 
 from symdice._distribution.building import rule_of
@@ -114,6 +114,13 @@ def _conditions(condition: Any) -> tuple[Basic, ...]:
     ):
         raise RuleError(f"`given` takes conditions such as k <= n, not {values.shown(condition)}")
     exact = values.without_floats(Tuple(condition), "a number in `given`")[0]
+    if (
+        isinstance(exact, Relational)
+        and exact.rel_op in ("<", "<=")
+        and isinstance(exact.lhs, Abs)
+        and exact.lhs.args[0].is_real
+    ):
+        exact = And(*(exact.func(sign * exact.lhs.args[0], exact.rhs) for sign in (1, -1)))
     return tuple(part for part in And.make_args(exact) if part is not S.true)
 
 

@@ -2,7 +2,22 @@
 
 from dataclasses import replace
 
-from sympy import Add, Dummy, Eq, Expr, Integer, Mul, Piecewise, S, Sum, Symbol, expand
+from sympy import (
+    Add,
+    Dummy,
+    Eq,
+    Expr,
+    Integer,
+    Max,
+    Mul,
+    Piecewise,
+    Pow,
+    S,
+    Sum,
+    Symbol,
+    binomial,
+    expand,
+)
 
 from symdice._algebra.upright import upright
 from symdice._exact.evaluate import law
@@ -20,7 +35,7 @@ def pmf(rule: Rule, k: Expr) -> Expr:
     if not rule.symbols and _by_cases(rule):
         return periodic.piecewise(law(rule), k)
     if (found := extremes.extreme(rule)) and found.keep:
-        return extremes.pmf(found, k)
+        return at_most(rule, k) - at_most(rule, k - 1) if found.endless else extremes.pmf(found, k)
     if rule.symbols and isinstance(rule, nodes.Compare):
         chance = _comparison(rule)
         return Piecewise((chance, Eq(k, 1)), (1 - chance, Eq(k, 0)), (0, True))
@@ -49,6 +64,11 @@ def at_most(rule: Rule, k: Expr) -> Expr:
     if not rule.symbols and _by_cases(rule):
         return _complement(periodic.piecewise(law(rule), k + 1, cumulative=True))
     if (found := extremes.extreme(rule)) and found.keep:
+        if found.endless:
+            each = (
+                at_most(found.member, k) if k.free_symbols else S(law(found.member).at_most(int(k)))
+            )
+            return found.at_most_from(each, k)
         return extremes.at_most(found, k)
     if rule.symbols and isinstance(rule, nodes.Compare):
         return Piecewise((0, k < 0), (1 - _comparison(rule), k < 1), (1, True))
@@ -95,8 +115,8 @@ def _comparison(rule: nodes.Compare) -> Expr:
     if rule.op in ("==", "!="):
         return pmf(gap, edge) if rule.op == "==" else 1 - pmf(gap, edge)
     if rule.op in (">", ">="):
-        return at_least(gap, edge + (rule.op == ">"))
-    return at_most(gap, edge - (rule.op == "<"))
+        return at_least(gap, edge + int(rule.op == ">"))
+    return at_most(gap, edge - int(rule.op == "<"))
 
 
 def _cumulative(form: Form, k: Expr, rule: Rule, upwards: bool) -> Expr:
@@ -165,3 +185,20 @@ def bounded_moments(rule: Rule, order: int) -> list[Expr] | None:
         S.One,
         *(_settled(Sum(step * reach, (t, 1, caps[0])), everything=True) for step in steps),
     ]
+
+
+def gathered(chance: Expr) -> Expr:
+    """A few terms in the pool size as one polynomial times a power: C(n, 2) is n*(n - 1)/2."""
+    found = chance.atoms(binomial)
+    if (
+        not found
+        or chance.has(Sum, Piecewise, Max)
+        or chance.count_ops() > 150
+        or not all(b.args[1].is_Integer for b in found)
+    ):
+        return chance
+    whole, rest = expand(chance, func=True).as_coeff_Add()
+    powers = {x: Dummy() for x in rest.atoms(Pow) if not x.exp.is_Integer}
+    if any(x.exp.is_Add for x in powers):  # a base that can be 0 keeps its exponent in one piece
+        return chance
+    return whole + upright(rest.xreplace(powers)).xreplace({mark: x for x, mark in powers.items()})

@@ -179,7 +179,9 @@ def tidy_powers(powers: Mapping[Expr, Expr]) -> Expr:
         if base == -1:
             out.append(base ** sum(c % 2 * x for x, c in e.as_coefficients_dict().items()))
         elif base.is_Integer:
-            by_exponent[-e if -e in by_exponent else e] *= 1 / base if -e in by_exponent else base
+            times, e = e.primitive() if e.free_symbols else (S.One, e)
+            e, times = (-e, -times) if -e in by_exponent else (e, times)
+            by_exponent[e] *= base**times
         else:
             safe = e.is_nonnegative or Region.of(base.free_symbols).nonzero(base) or _bounded(-e)
             out.append(base ** (e if safe else Max(e, 0)))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sympy import Add, Eq, Expr, Max, Min, Piecewise, S, Sum
 
 from symdice._algebra.upright import upright
+from symdice._exact.evaluate import law
 from symdice._formulas.coefficients import fresh
 from symdice._formulas.weights import chances, no_formula
 from symdice._limits import afford
@@ -20,8 +21,19 @@ class Extreme(NamedTuple):
 
     size: Expr
     member: Rule
+    """What competes: of a die that explodes separately, the best of its own dice."""
+    whole: Rule
     highest: bool
     keep: bool
+
+    @property
+    def endless(self) -> bool:
+        return not self.member.symbols and not law(self.member).finite
+
+    def at_most_from(self, each: Expr, k: Expr) -> Expr:
+        """P(X <= k), from the same for one member."""
+        usual = each**self.size if self.highest else 1 - (1 - each) ** self.size
+        return _or_empty(self, Piecewise((1, k >= 0), (0, True)), usual)
 
     @property
     def sides(self) -> Expr | None:
@@ -37,8 +49,15 @@ def extreme(rule: Rule) -> Extreme | None:
         case nodes.Keep(
             nodes.Repeat(nodes.Const(size), member), (nodes.Cut(keep, highest, 1),), None
         ):
-            if rule.symbols and not (isinstance(member, Die) and member.separate):
-                return Extreme(S(size), member, highest, keep)
+            if not (isinstance(member, Die) and member.separate):
+                return Extreme(S(size), member, member, highest, keep) if rule.symbols else None
+            if rule.symbols and not member.symbols:
+                best = nodes.Keep(
+                    nodes.Repeat(nodes.Const(1), member), (nodes.Cut(True, highest, 1),)
+                )
+                return Extreme(S(size), best, member, highest, keep)
+        case Die(nodes.Sides(), None, None, None, None) if rule.symbols:
+            return Extreme(S.One, rule, rule, True, True)
     return None
 
 
@@ -54,13 +73,8 @@ def _reached(found: Extreme) -> dict[int, Expr]:
 
 def _table(found: Extreme) -> dict[int, Expr]:
     reached = _reached(found)
-    return dict(
-        zip(
-            reached,
-            (b - a for a, b in zip([0, *reached.values()], reached.values(), strict=False)),
-            strict=True,
-        )
-    )
+    before = [0, *reached.values()]
+    return {value: chance - before[i] for i, (value, chance) in enumerate(reached.items())}
 
 
 def _or_empty(found: Extreme, empty: Expr, usual: Expr) -> Expr:
@@ -80,20 +94,19 @@ def pmf(found: Extreme, k: Expr) -> Expr:
 
 
 def at_most(found: Extreme, k: Expr) -> Expr:
-    n, s = found.size, found.sides
-    if s is not None:
-        share = Max(0, Min(k, s)) / s
-        usual = share**n if found.highest else 1 - (1 - share) ** n
-    else:
-        table = sorted(_table(found).items())
-        below = [(Add(*(c for _, c in table[:i])), k < value) for i, (value, _) in enumerate(table)]
-        usual = Piecewise(*below, (1, True))
+    if (s := found.sides) is not None:
+        return found.at_most_from(Max(0, Min(k, s)) / s, k)
+    table = sorted(_table(found).items())
+    below = [(Add(*(c for _, c in table[:i])), k < value) for i, (value, _) in enumerate(table)]
+    usual = Piecewise(*below, (1, True))
     return _or_empty(found, Piecewise((1, k >= 0), (0, True)), usual)
 
 
 def moments(rule: Rule, order: int, of: Callable[[Rule, int], Row]) -> Row | None:
     if (found := extreme(rule)) is None:
         return None
+    if found.endless:
+        raise no_formula(rule, "the moments of the highest or lowest unbounded die")
     n, s = found.size, found.sides
 
     def moment(r: int) -> Expr:
@@ -108,4 +121,4 @@ def moments(rule: Rule, order: int, of: Callable[[Rule, int], Row]) -> Row | Non
         return [S.One, *(_or_empty(found, S.Zero, moment(r)) for r in range(1, order + 1))]
     if order > 1:
         raise no_formula(rule, "a moment above the mean after dropping a die")
-    return [S.One, _or_empty(found, S.Zero, n * of(found.member, 1)[1] - moment(1))]
+    return [S.One, _or_empty(found, S.Zero, n * of(found.whole, 1)[1] - moment(1))]

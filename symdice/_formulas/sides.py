@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import comb
 from typing import Any
 
-from sympy import Dummy, Eq, Expr, Piecewise, S, bernoulli, cancel, factor, interpolate
+from sympy import Dummy, Eq, Expr, Piecewise, Poly, S, bernoulli, cancel, factor, interpolate
 
 from symdice._exact.evaluate import is_number
 from symdice._formulas.weights import no_formula
@@ -117,6 +117,20 @@ def ranked_moments(rule: Rule, order: int, moments: Moments) -> Row | None:
             return None
     if not all(isinstance(die, Die) and die.symbols and summable(die) for die, _ in dice):
         return None
+    if isinstance(rule, nodes.Extreme) or (
+        isinstance(rule, nodes.Keep) and [(c.keep, c.amount) for c in rule.cuts] == [(True, 1)]
+    ):
+        highest = rule.highest if isinstance(rule, nodes.Extreme) else rule.cuts[0].highest
+        die, size = dice[0][0], sum(size for _, size in dice)
+        whole = isinstance(rule, nodes.Extreme) or not die.separate
+        if (
+            die.burst
+            and (die.burst.on, die.burst.depth, die.reroll) == (None, None, None)
+            and whole
+            and size
+            and len({own for own, _ in dice}) == 1
+        ):
+            return _best_of_endless(die, size, highest, order)
     if len({die.faces for die, _ in dice}) > 1 or any(die.burst for die, _ in dice):
         raise no_formula(rule)
     scale, throws = S.One, 0
@@ -140,3 +154,27 @@ def ranked_moments(rule: Rule, order: int, moments: Moments) -> Row | None:
     ]
     assert isinstance(faces := dice[0][0].faces, Sides)
     return _for_all_sides(rule, faces.count, row, settled, moments)
+
+
+def _best_of_endless(die: Die, size: int, highest: bool, order: int) -> Row:
+    """A die that goes on at its top face exceeds q*m + i (i < m) with chance (s - i)/s**(q + 1).
+
+    Here m is s, or s - 1 if it penetrates. The chance that the highest or lowest does is a
+    polynomial in that, so the sum over i is Faulhaber's and the sum over q is geometric.
+    """
+    assert die.burst and isinstance(die.faces, Sides)
+    afford("a formula in the number of sides", (size + order) ** 3 * order**2 * 3_000_000)
+    m, q, i, x = _S - int(die.burst.kind == "penetrate"), Dummy(), Dummy(), Dummy()
+    reach = Poly(1 - (1 - x) ** size if highest else x**size, x)
+    row = [S.One]
+    for r in range(1, order + 1):
+        step, total = (q * m + i + 1) ** r - (q * m + i) ** r, S.Zero
+        for (t,), weight in reach.terms():
+            for (a, b), c in Poly(step * (_S - i) ** t, q, i).terms():
+                geometric = 1 / (1 - x)
+                for _ in range(a):
+                    geometric = x * geometric.diff(x)
+                faulhaber = (bernoulli(b + 1, m) - bernoulli(b + 1, 0)) / (b + 1)
+                total += weight * c * faulhaber * geometric.subs(x, _S**-t) / _S**t
+        row.append(factor(cancel(total)).subs(_S, die.faces.count))
+    return row

@@ -106,21 +106,18 @@ def decays(term: Expr, j: Symbol, region: Region) -> bool:
     """The ratio test: whether a defined term is at most polynomial(j) * r**j, with r < 1."""
 
     def test(reader: Reader) -> bool:
-        if term.is_Add:
-            return all(decays(arg, j, reader.region) for arg in term.args)
         if any(_ends(factor, j, reader) for factor in sp.Mul.make_args(term)):
             return True
         ratio = _ratio(term, j, reader)
         if ratio is not None and is_ratio(ratio):
             return reader.region.positive(1 - ratio) and reader.region.positive(1 + ratio)
-        sums = [
-            factor
-            for factor in sp.Mul.make_args(term)
-            if factor.is_Add and _ratio(factor, j, reader) is None
-        ]
-        return bool(sums) and all(
-            decays(term / sums[0] * arg, j, reader.region) for arg in sums[0].args
-        )
+        factors = sp.Mul.make_args(term)
+        for i, factor in enumerate(factors):  # a sum, or a choice, decays if each of its parts does
+            if isinstance(factor, sp.Add | sp.Piecewise) and _ratio(factor, j, reader) is None:
+                rest = sp.Mul(*factors[:i], *factors[i + 1 :])
+                parts = factor.args if factor.is_Add else [value for value, _ in factor.args]
+                return all(decays(rest * part, j, reader.region) for part in parts)
+        return False
 
     return term == 0 or everywhere(region, test)
 

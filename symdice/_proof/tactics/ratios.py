@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from itertools import product
 
-from sympy import Add, Expr, Mul, S, Symbol
+from sympy import Add, Expr, Mul, Piecewise, S, Symbol
 
 from symdice._algebra.linear import Row
 from symdice._algebra.rationals import rational
@@ -50,6 +50,8 @@ def products(expr: Expr) -> list[Expr]:
     """The summand multiplied out, as far as its sums are not rational functions."""
     if is_ratio(expr):
         return [expr]
+    if isinstance(expr, Piecewise):  # the other cases have to be among the boundary terms
+        return products(expr.args[-1].expr)
     if isinstance(expr, Add):
         return [part for arg in expr.args for part in products(arg)]
     if isinstance(expr, Mul):
