@@ -76,7 +76,8 @@ if not _TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         for home, names in _HOMES.items():
             if name in names:
-                return getattr(_import_module(f"symdice.{home}"), name)
+                globals()[name] = getattr(_import_module(f"symdice.{home}"), name)
+                return globals()[name]
         raise AttributeError(f"module 'symdice' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

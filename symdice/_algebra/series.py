@@ -135,9 +135,10 @@ def _recur(
     first //= prod(f[0] ** -e for f, e in factors.items() if e < 0)
     head, pad = prod(f[0] for f in factors), steps[-1][0]
     out = [0] * pad + [first]
+    (nearest, first_u, first_v), *further = steps
     for k in range(1, size):
-        total = 0
-        for i, u, v in steps:
+        total = (first_u - k * first_v) * out[-nearest]
+        for i, u, v in further:
             total += (u - k * v) * out[-i]
         out.append(total // (k * head))
     return out[pad:]

@@ -22,12 +22,12 @@ def d(faces: Any) -> Distribution:
         raise RuleError(
             f"d takes a number of sides; read notation with parse({values.shown(faces)})"
         )
+    if not hasattr(faces, "__iter__"):
+        return wrap(nodes.Die(nodes.Sides(values.whole(faces, "the number of sides"))))
     if isinstance(faces, Mapping):
         items = [(face, values.number(weight, "a weight")) for face, weight in faces.items()]
-    elif isinstance(faces, Iterable):
-        items = [(face, Fraction(1)) for face in values.listed(faces, "the faces")]
     else:
-        return wrap(nodes.Die(nodes.Sides(values.whole(faces, "the number of sides"))))
+        items = [(face, Fraction(1)) for face in values.listed(faces, "the faces")]
     return wrap(nodes.Die(verbs.weights((values.integer(f, "a face"), w) for f, w in items)))
 
 

@@ -70,7 +70,7 @@ class Geometric(NamedTuple):
         bits = n * (unit * (miss + scale) * n).bit_length()
         afford(
             "multiplying out the polynomial",
-            cost(n * n, bits // 2) + cost(n, bits, bits),
+            cost(n * n // 2, bits // 2) + cost(n, bits // 2, bits // 2),
             count=n,
             bits=bits,
         )

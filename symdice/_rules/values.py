@@ -3,7 +3,6 @@
 import math
 import operator
 import re
-from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -120,7 +119,11 @@ def at_least(value: Whole, least: int | None, what: str) -> None:
 
 def listed(values: Any, what: str) -> list[Any]:
     """The items of an iterable, which must not be endless."""
-    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+    if (
+        isinstance(values, str | bytes)
+        or hasattr(values, "keys")
+        or not hasattr(values, "__iter__")
+    ):
         raise RuleError(f"{what} must be a list, not {shown(values)}")
     items = list(islice(values, limit("parts") + 1))
     require("parts", len(items), f"listing {what}")
@@ -131,5 +134,5 @@ def faces(on: Any, what: str = "`on`") -> frozenset[int]:
     """One face or an iterable of them."""
     if callable(on) and not isinstance(on, Expr):
         raise RuleError(f"{what} takes a face or a list of faces, such as [5, 6], not a function")
-    items = listed(on, what) if isinstance(on, Iterable) and not isinstance(on, str) else [on]
+    items = listed(on, what) if hasattr(on, "__iter__") and not isinstance(on, str) else [on]
     return frozenset(integer(item, f"a face in {what}") for item in items)

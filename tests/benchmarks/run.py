@@ -7,14 +7,23 @@ import argparse
 import gc
 import importlib
 import pickle
+import re
 import resource
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from workloads import GROWTH, WORKS, normal
 
-REPEATS = 5
+REPEATS = 9
+
+
+def peak_megabytes():
+    """Linux's getrusage would count the parent's memory too."""
+    if (status := Path("/proc/self/status")).exists():
+        return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) >> 10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 20
 
 
 def measure(name, contender, size):
@@ -25,10 +34,7 @@ def measure(name, contender, size):
     start = time.process_time()
     answer = GROWTH[name][1](library, size) if size else WORKS[name].contenders[contender](library)
     seconds = time.process_time() - start
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (
-        20 if sys.platform == "darwin" else 10
-    )
-    pickle.dump((seconds, megabytes, None if size else normal(answer)), sys.stdout.buffer)
+    pickle.dump((seconds, peak_megabytes(), None if size else normal(answer)), sys.stdout.buffer)
 
 
 def best(name, contender, patience, size=0):

@@ -115,11 +115,23 @@ def decays(term: Expr, j: Symbol, region: Region) -> bool:
         for i, factor in enumerate(factors):  # a sum, or a choice, decays if each of its parts does
             if isinstance(factor, sp.Add | sp.Piecewise) and _ratio(factor, j, reader) is None:
                 rest = sp.Mul(*factors[:i], *factors[i + 1 :])
-                parts = factor.args if factor.is_Add else [value for value, _ in factor.args]
+                parts = (
+                    factor.args
+                    if factor.is_Add
+                    else [value for value, when in factor.args if not _passes(when, j, reader)]
+                )
                 return all(decays(rest * part, j, reader.region) for part in parts)
         return False
 
     return term == 0 or everywhere(region, test)
+
+
+def _passes(condition: sp.Basic, j: Symbol, reader: Reader) -> bool:
+    """Whether the condition fails for all large j."""
+    if not isinstance(condition, sp.Rel) or condition.rel_op == "!=":
+        return False
+    slope = (reader.form(condition.lhs) - reader.form(condition.rhs)).slope(j)
+    return slope != 0 and (condition.rel_op == "==" or (slope > 0) == ("<" in condition.rel_op))
 
 
 def _ends(factor: Expr, j: Symbol, reader: Reader) -> bool:
