@@ -38,6 +38,6 @@ def test_claim(claim, verdict):
     assert proof.verdict != "proved" if verdict == "not proved" else proof.verdict == verdict
     assert bool(proof) == (verdict == "proved")
     assert proof.check() == (proof.verdict != "undecided")
-    if proof.verdict == "refuted" and not proof.rolls:
+    if proof.verdict == "refuted" and not proof._rolls:
         left, right = (side.subs(proof.counterexample).doit() for side in (proof.lhs, proof.rhs))
         assert left != right

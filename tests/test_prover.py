@@ -103,7 +103,7 @@ def test_forged_proofs_fail():
         proof, lhs=n, steps=(Step(n, S.Zero, (), Algebra(((S.One, ()),)), (0,)),)
     ).check()
     assert not replace(proof, verdict="refuted", counterexample={n: S.Zero}, steps=()).check()
-    assert not replace(prove(n @ sc, n @ sc), rolls=((n @ sc)._rule, (n @ hit)._rule)).check()
+    assert not replace(prove(n @ sc, n @ sc), _rolls=((n @ sc)._rule, (n @ hit)._rule)).check()
     with pytest.raises(ProofError):
         Document("t").proof(replace(proof, given=()))
 
@@ -122,7 +122,7 @@ FLAWS = [
 def test_a_true_claim_with_a_flaw_is_never_proved(position):
     true = evaluate(TRUE[position])
     counts = sorted((x for x in true.lhs.free_symbols if x.is_integer), key=str)
-    if true.rolls or not counts:
+    if true._rolls or not counts:
         counts = [n]
     for flaw in FLAWS[2 * bool(true.given) :][position % 4 // 2 :: 2]:
         with limits(effort=8):

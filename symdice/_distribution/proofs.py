@@ -29,7 +29,7 @@ class Proof(Record):
 
     def check(self) -> bool:
         """Have the kernel check the steps, or the counterexample, again. False if undecided."""
-        return laws.check(self) if self.rolls else verdicts.check(self)
+        return laws.check(self) if self._rolls else verdicts.check(self)
 
     def __bool__(self) -> bool:
         return self.verdict == "proved"

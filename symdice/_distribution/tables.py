@@ -79,6 +79,8 @@ def table(
 ) -> Table:
     if sweep:
         return _swept(roll, low, high, question(ask or "pmf"), title, sweep)
+    if low is None and high is None and not roll.free_symbols:  # known without the chances
+        require("rows", isqrt(int(roll.variance())), "a table of outcomes this far apart")
     law = roll._law("a table")
     low, high = span(law, low, high)
     asks = [question(ask)] if ask else list(QUESTIONS)

@@ -19,8 +19,6 @@ from symdice._rules.nodes import Die, Group, Repeat, Rule
 from symdice._rules.verbs import members
 from symdice.errors import RuleError, UnsupportedError
 
-Laws = Callable[[Rule], Law]
-
 
 def law(rule: Rule) -> Law:
     """The law of a rule with no symbols. It is kept on the rule, and so lives no longer."""

@@ -67,7 +67,7 @@ def die_moments(
     return _for_all_sides(die, die.faces.count, row, _settled(die), moments) if die.symbols else row
 
 
-def _with_sides(node: Node, count: int) -> Node:
+def _with_sides(node: Any, count: int) -> Any:
     if isinstance(node, Sides):
         return Sides(count)
     changes: dict[str, Any] = {}
@@ -77,7 +77,7 @@ def _with_sides(node: Node, count: int) -> Node:
             changes[name] = _with_sides(part, count)
         elif name in ("members", "operands"):
             changes[name] = tuple(_with_sides(r, count) if r.symbols else r for r in part)
-    return replace(node, **changes)  # type: ignore[type-var]
+    return replace(node, **changes)
 
 
 def _for_all_sides(rule: Rule, sides: Expr, row: Row, settled: int, moments: Moments) -> Row:
@@ -87,7 +87,7 @@ def _for_all_sides(rule: Rule, sides: Expr, row: Row, settled: int, moments: Mom
     cases: list[list[tuple[Expr, Expr]]] = [[] for _ in row]
     for count in range(1, settled):
         try:
-            exact = moments(_with_sides(rule, count), len(row) - 1)  # type: ignore[arg-type]
+            exact = moments(_with_sides(rule, count), len(row) - 1)
         except RuleError:
             continue  # no such die
         for general, value, found in zip(row, exact, cases, strict=True):
@@ -104,15 +104,16 @@ def ranked_moments(rule: Rule, order: int, moments: Moments) -> Row | None:
     Summing a polynomial of degree r over the ordered outcomes of N throws gives a polynomial in
     s of degree at most N + r, so that many exact values, and one more, determine it.
     """
+    dice: list[tuple[Any, int]]
     match rule:
         case nodes.Keep(nodes.Repeat(nodes.Const(size) as count, Die() as die), cuts, None) if (
             is_number(count) and not any(cut.symbols for cut in cuts)
         ):
             dice = [(die, size)]
         case nodes.Keep(nodes.Group(members), cuts, None) if not any(cut.symbols for cut in cuts):
-            dice = [(member, 1) for member in members]  # type: ignore[misc]
+            dice = [(member, 1) for member in members]
         case nodes.Extreme(_, members):
-            dice = [(member, 1) for member in members]  # type: ignore[misc]
+            dice = [(member, 1) for member in members]
         case _:
             return None
     if not all(isinstance(die, Die) and die.symbols and summable(die) for die, _ in dice):
@@ -142,7 +143,7 @@ def ranked_moments(rule: Rule, order: int, moments: Moments) -> Row | None:
         scale *= (_S - gone) ** (size * ((times or 0) + 1))
     settled = max(_settled(die) for die, _ in dice)
     counts = range(settled, settled + throws + order + 1)
-    rows = [moments(_with_sides(rule, count), order) for count in counts]  # type: ignore[arg-type]
+    rows = [moments(_with_sides(rule, count), order) for count in counts]
     row = [
         cancel(
             interpolate(

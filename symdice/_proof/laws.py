@@ -83,7 +83,7 @@ def decide(stated: Rolls, given: tuple[Basic, ...]) -> Record:
         record = replace(
             record, counterexample={own.get(s.name, s): x for s, x in record.counterexample.items()}
         )
-    return replace(record, rolls=rolls)
+    return replace(record, _rolls=rolls)
 
 
 def _outcome(scope: Claim) -> Symbol:
@@ -137,16 +137,16 @@ def _first_difference(a: Law, b: Law) -> int | None:
 
 
 def check(record: Record) -> bool:
-    assert record.rolls is not None
+    assert record._rolls is not None
     if record.verdict == "proved":
-        claim = _claim(record.rolls, record.given)
+        claim = _claim(record._rolls, record.given)
         return (claim.lhs, claim.rhs) == (record.lhs, record.rhs) and verdicts.check(record)
-    scope = _scope(record.rolls, record.given)
+    scope = _scope(record._rolls, record.given)
     values = {s.name: fraction(x) for s, x in (record.counterexample or {}).items()}
     outcome = values.pop(_outcome(scope).name, None)
     point = {s: values[s.name] for s in scope.symbols if s.name in values}
     with suppress(RuleError, Unsupported):
         if record.verdict == "refuted" and outcome is not None and claims.allowed(scope, point):
-            a, b = _at(record.rolls, point)
+            a, b = _at(record._rolls, point)
             return outcome.denominator == 1 and a.pmf(int(outcome)) != b.pmf(int(outcome))
     return False

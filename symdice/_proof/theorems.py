@@ -63,7 +63,7 @@ def theorems(stated: Rule) -> dict[str, Theorem]:
 
 
 def _named(theorem: Theorem, die: tuple[Expr, Geometric | None]) -> Record:
-    return replace(theorem(), die=die)
+    return replace(theorem(), _die=die)
 
 
 class _Pool:

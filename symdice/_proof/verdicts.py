@@ -41,8 +41,8 @@ class Record:
     steps: tuple[Step, ...] = ()
     counterexample: Mapping[Symbol, Rational] | None = None
     reason: str = ""
-    rolls: tuple[Rule, Rule] | None = field(default=None, repr=False)
-    die: tuple[Expr, Geometric | None] | None = field(default=None, repr=False, compare=False)
+    _rolls: tuple[Rule, Rule] | None = field(default=None, repr=False)
+    _die: tuple[Expr, Geometric | None] | None = field(default=None, repr=False, compare=False)
     """For a theorem about a pool: one die's generating function, so that it can be named G."""
 
     @property
@@ -51,7 +51,7 @@ class Record:
         stated, out = Claim(self.lhs, self.rhs, self.given), []
         table = claims.counts(stated)
         for symbol in sorted(
-            {*stated.symbols, *(s for r in self.rolls or () for s in r.symbols)}, key=str
+            {*stated.symbols, *(s for r in self._rolls or () for s in r.symbols)}, key=str
         ):
             meant = table.get(symbol, symbol)
             if meant.is_integer:

@@ -21,9 +21,9 @@ _MOMENTS = (r"\mathrm{E}_{%s}[1]", r"\mathrm{E}_{%s}[k]", r"\mathrm{E}_{%s}[k^2]
 
 def pool_names(record: Record) -> Alias | None:
     """G(z) for one die, P(k | n) for its coefficients, E_n for moments and f_n for the factor."""
-    if record.die is None:
+    if record._die is None:
         return None
-    base, geometric = record.die
+    base, geometric = record._die
 
     def size(function: Expr) -> Expr | None:
         return (
@@ -83,10 +83,10 @@ def blocks(
 
 
 def _legend(record: Record) -> Iterator[Block]:
-    if record.rolls and record.verdict == "proved":
+    if record._rolls and record.verdict == "proved":
         yield ("Two rolls have the same law if they have the same generating function.",)
-    if record.die:
-        base, geometric = record.die
+    if record._die:
+        base, geometric = record._die
         yield text.prose(
             r"""$P(k \mid n)$ is the coefficient of $z^k$ in $G(z)^n$, and $\mathrm{E}_n$ is the
             mean over it, where"""

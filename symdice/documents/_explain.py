@@ -245,7 +245,7 @@ def _proofs(document: Document, roll: Distribution) -> None:
             if not (proof := roll.theorem(name)):
                 unproved.append(name)
                 continue
-            if legend and proof.die is None:
+            if legend and proof._die is None:
                 document.paragraph(
                     *prose(r"$\mu_r(G)$ is the sum of $k^r$ times the coefficient of $z^k$ in $G$.")
                 )
