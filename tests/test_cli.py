@@ -24,7 +24,11 @@ MANUAL = "\n".join(
 EXAMPLES = sorted(
     {
         line
-        for line in re.findall(r"^ *(symdice [a-z]+ .*?)(?:  +#.*)?$", HELP + MANUAL, re.MULTILINE)
+        for line in re.findall(
+            rf"^ *(symdice (?:{'|'.join(cli.commands)}) .*?)(?:  +#.*)?$",
+            HELP + MANUAL,
+            re.MULTILINE,
+        )
         if "--pdf" not in line and ".pdf" not in line
     }
 )

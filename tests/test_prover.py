@@ -65,7 +65,8 @@ def certificates(item):
     if isinstance(item, Expr) and not item.is_Symbol:
         yield -item - 1
     elif is_dataclass(item):
-        for part in fields(item):
+        # A range that takes in more terms that are 0 is still right.
+        for part in (part for part in fields(item) if part.name != "low"):
             yield from (
                 replace(item, **{part.name: new}) for new in certificates(getattr(item, part.name))
             )
