@@ -40,8 +40,8 @@ class Writeup(Document):
         found = simulate(drawn, size, SEED, "hits", log)
         self.say(
             """As a separate check, a simulator that shares no code with the algebra throws the dice
-            one by one, from the seed <<seed>>. The largest gap between a simulated mean and the exact
-            one is about <<worst>> standard errors.""",
+            one by one, from the seed <<seed>>. The largest gap between a simulated mean and the
+            exact one is about <<worst>> standard errors.""",
             seed=SEED,
             worst=found.worst,
         )
