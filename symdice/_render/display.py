@@ -14,6 +14,7 @@ from symdice._render.printer import Alias, Printer, negative, ordered, unsigned
 LINE = 76
 """The width of a line, in units of one digit."""
 LONGEST_NUMBER = 40
+_CONTINUES = ("=", r"\quad", r"\approx")
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S")
 _WIDTHS = {
     "+": 2.5,
@@ -116,18 +117,17 @@ def display(
         name, expr = layout.pending.pop(0)
         layout.spelled_out = expr
         rows += layout.chain(text.Math(name), [(expr, "")])
-    if any(not row.left and not row.right.startswith(("=", r"\quad", r"\approx")) for row in rows):
-        rows = [
-            Row(
-                "",
-                f"{left} {right}"
-                if left
-                else r"\quad " * right.startswith(("=", r"\quad", r"\approx")) + right,
-                why,
-            )
-            for left, right, why in rows
-        ]
+    headless = any(not row.left and not row.right.startswith(_CONTINUES) for row in rows)
+    if headless or max(width(r.left) for r in rows) + max(width(r.right) for r in rows) > LINE:
+        rows = list(map(_flush_left, rows))
     return Display(tuple(rows), layout.ever_rounded)
+
+
+def _flush_left(row: Row) -> Row:
+    """For displays too wide to align at their equals signs."""
+    if row.left:
+        return Row("", f"{row.left} {row.right}", row.reason)
+    return row._replace(right=r"\quad " * row.right.startswith(_CONTINUES) + row.right)
 
 
 class _Layout:

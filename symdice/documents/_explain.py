@@ -56,7 +56,7 @@ def explain(
     roll = wrap(rule_of(roll))
     sweep = _sample_values(roll, sweep)
     variants = [
-        (", ".join(f"{name} = {v}" for name, v in at.items()) or "exact", own)
+        (", ".join(f"{name} = {v}" for name, v in at.items()) or "this roll", own)
         for at, own in tables.variants(roll, sweep)
     ]
     name = str(roll) if len(str(roll)) <= 60 and str(roll) != roll.describe() else "a roll"
@@ -196,10 +196,14 @@ def _stage(document: Document, rule: Rule, name: str, names: dict[Rule, str]) ->
     names[rule] = name
 
 
-def _formulas(document: Document, roll: Distribution) -> None:
+def _chances(document: Document, roll: Distribution) -> None:
     k = free_outcome(roll)
     with _or_why_not(document, "A formula for the chance of each outcome"):
         formula = _printable(_formula(roll, k))
+        cases = formula.args if isinstance(formula, Piecewise) else ()
+        if len(cases) > _MOST_PARTS and all(value.is_Rational for value, _ in cases):
+            document.paragraph("The shortest formula found for the chances is their table, below.")
+            return
         document.paragraph(
             "The chance of the outcome ", k, " is" if k.is_nonnegative else ", any integer, is"
         )
@@ -210,6 +214,10 @@ def _formulas(document: Document, roll: Distribution) -> None:
         recurrence = roll.recurrence()
         _printable(recurrence.equation)
         document.paragraph("The chances satisfy")._display(recurrence._display())
+
+
+def _formulas(document: Document, roll: Distribution) -> None:
+    _chances(document, roll)
     asked: list[tuple[str, Callable[[], Expr]]] = [("mean", roll.mean), ("variance", roll.variance)]
     for name, ask in asked:
         with _or_why_not(document, f"The {name}"):
