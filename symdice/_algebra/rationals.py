@@ -18,7 +18,8 @@ def rational(value: Fraction | int) -> Rational:
 
 
 def fraction(value: Rational) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
+    """A SymPy rational, or an element of its field QQ, whose parts need not be `int`s."""
+    return Fraction(int(value.numerator), int(value.denominator))
 
 
 def digits(value: int) -> str:

@@ -10,6 +10,7 @@ from sympy.polys.euclidtools import dup_invert
 
 from symdice._algebra import polys
 from symdice._algebra.polys import Factors, Poly
+from symdice._algebra.rationals import fraction
 from symdice._algebra.series import Terms, expand, product
 from symdice._limits import afford, cost
 
@@ -129,7 +130,7 @@ def _inverse(factors: Factors, f: Poly) -> Terms:
     for g, e in factors.items():
         step = gcd(polys.stride(f), polys.stride(g))
         found = dup_invert([QQ(c) for c in g[::-step]], [QQ(c) for c in f[::-step]], QQ)
-        values = [Fraction(int(c.numerator), int(c.denominator)) for c in reversed(found)]
+        values = [fraction(c) for c in reversed(found)]
         denominator = lcm(*(c.denominator for c in values))
         base = Terms(list(polys.spread([int(c * denominator) for c in values], step)), denominator)
         for _ in range(e):

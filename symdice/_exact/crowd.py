@@ -15,6 +15,7 @@ from typing import Any
 from sympy import QQ, field, ring
 
 from symdice._algebra import polys
+from symdice._algebra.rationals import fraction
 from symdice._exact import dice
 from symdice._exact.law import Law
 from symdice._limits import afford
@@ -60,7 +61,7 @@ class _Crowd:
         out: dict[int, Fraction] = defaultdict(Fraction)
         for j, shift, part in self._parts(series):
             for (power,), c in part.terms():
-                out[power + j * floor + shift] += _fraction(c)
+                out[power + j * floor + shift] += fraction(c)
         return Law.of_weights(out)
 
     def left(self) -> Law:
@@ -162,12 +163,8 @@ def _compose(count: Law, a: Marked) -> Marked:
     return out
 
 
-def _fraction(c: Any) -> Fraction:
-    return Fraction(int(c.numerator), int(c.denominator))
-
-
 def _coefficients(poly: Any) -> tuple[int, polys.Poly]:
-    values = [_fraction(c) for c in reversed(poly.to_dense())]
+    values = [fraction(c) for c in reversed(poly.to_dense())]
     unit = lcm(*(c.denominator for c in values))
     return polys.primitive([int(c * unit) for c in values])
 

@@ -112,9 +112,7 @@ def _bounded_below(groups: Groups, ranks: range) -> Law:
         bits = sum(c * sum(table.values()).bit_length() for table, c in tables)
         afford(_WHAT, count=size, bits=bits)
         if len(groups) == 1 and ranks.start == 0:
-            row = highest(
-                *tables[0], kept, size, product(groups[0][0].up) if groups[0][0].up else [1], bits
-            )
+            row = highest(*tables[0], kept, size, product(groups[0][0].up), bits)
         else:
             sums = sweep(tables, ranks, int, size)
             row = [sums.get(total, 0) for total in range(size)]

@@ -73,16 +73,16 @@ def outcome_steps(form: Form, k: Expr) -> dict[int, Expr]:
 
 
 def in_outcome(form: Form, k: Symbol) -> tuple[Eq, tuple[Eq, ...]]:
+    initial = () if form.down else (Eq(P(form.shift), lowest_chance(form)),)
     if (
         form.fixed
         and form.up
         and not form.down
         and max([*form.top.values(), *form.up.values()]) == 1
     ):
-        return _from_denominator(form, k), (Eq(P(form.shift), lowest_chance(form)),)
+        return _from_denominator(form, k), initial
     steps = outcome_steps(form, k)
     right = Add(*(-c * P(k - i) for i, c in steps.items() if i))
-    initial = () if form.down else (Eq(P(form.shift), lowest_chance(form)),)
     return Eq(steps[0] * P(k), right), initial
 
 

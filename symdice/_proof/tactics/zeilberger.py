@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from sympy import QQ, Expr, Poly, Symbol, expand, ring
 
+from symdice._algebra.rationals import fraction
 from symdice._algebra.region import factored
 from symdice._proof.effort import spend
 from symdice._proof.kernel.terms import Rational, charge_factoring, common, multiplied
@@ -81,7 +82,7 @@ def solve(families: Sequence[Family], count: int, j: Symbol) -> Solution | None:
 def as_rational(expr: Expr, e: int = 1) -> Rational:
     charge_factoring(expr)
     constant, factors = factored(expr)
-    return Fraction(int(constant.p), int(constant.q)) ** e, Counter({f: m * e for f, m in factors})
+    return fraction(constant) ** e, Counter({f: m * e for f, m in factors})
 
 
 class _Gosper:
@@ -149,7 +150,7 @@ def _shift(f: Expr, g: Expr, j: Symbol) -> tuple[int, Fraction] | None:
         return None
     h = ((top[1] / top[0] - bottom[1] / bottom[0]) / (len(top) - 1)).cancel()
     if h.is_Integer and h > 0 and expand(f - scale * shifted(g, j, int(h))) == 0:
-        return int(h), Fraction(int(scale.p), int(scale.q))
+        return int(h), fraction(scale)
     return None
 
 
