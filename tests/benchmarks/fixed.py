@@ -1,21 +1,17 @@
-"""Each piece of work, as symdice does it and as an expert would with each peer.
+"""Fixed pieces of work, each with a floor: the ratio to the fastest peer that it must keep.
 
-A contender takes its library and returns an answer; `normal` turns that into fractions outside
-the timed part. Peers use integer weights, repeated squaring and clipping, and do not reduce.
+Peers use integer weights, repeated squaring and clipping, and do not reduce.
 """
 
-from collections.abc import Callable
 from fractions import Fraction
 from math import comb, gcd
 from random import Random
-from typing import NamedTuple
+
+from work import Work, whole
 
 
-class Work(NamedTuple):
-    floor: int | None
-    contenders: dict[str, Callable]
-    tolerance: Fraction = Fraction(0)
-    """How far a peer that cuts explosions short may be off."""
+def with_floor(floor, contenders, tolerance=0):
+    return floor, Work(contenders, tolerance=tolerance)
 
 
 def power(die, count, clip=lambda x: x):
@@ -52,10 +48,6 @@ def hits(sides, hitting, exploding, depth):
     return out
 
 
-def whole(roll):
-    return roll.pmfs(int(roll.quantile(0)), int(roll.quantile(1)))
-
-
 def totals(floor, *pools):
     def with_lea(lea):
         first, *rest = (lea_pool(lea, faces(sides), count) for count, sides in pools)
@@ -65,7 +57,7 @@ def totals(floor, *pools):
         first, *rest = parts
         return first + rest[0] if rest else first
 
-    return Work(
+    return with_floor(
         floor,
         {
             "symdice": lambda s: whole(add(count @ s.d(sides) for count, sides in pools)),
@@ -95,7 +87,7 @@ def exploding(floor, count, sides, hitting, bursting):
 
         return pool(count)
 
-    return Work(
+    return with_floor(
         floor,
         {
             "symdice": lambda s: (count @ s.d(sides).explode(on).count(at_least=least)).pmfs(
@@ -123,7 +115,7 @@ def opposed(count):
             wins, below = wins + weight * below, below + weight
         return Fraction(wins, below**2)
 
-    return Work(
+    return with_floor(
         20,
         {
             "symdice": with_symdice,
@@ -135,7 +127,7 @@ def opposed(count):
 
 
 def keep(floor, count, sides, kept):
-    return Work(
+    return with_floor(
         floor,
         {
             "symdice": lambda s: whole((count @ s.d(sides)).keep_highest(kept)),
@@ -180,7 +172,7 @@ def cancelling(count):
     def theirs(left, order, face, a, b):
         return (left[0] + a - b, left[1]) if a > b else (left[0], left[1] + b - a)
 
-    return Work(
+    return with_floor(
         4,
         {
             "symdice": lambda s: s.fold(
@@ -210,7 +202,7 @@ def never_below():
         array = i.d6.highest(4, 3).pool(6)
         return evaluated(i, theirs, 0, lambda lead: lead, array, array)
 
-    return Work(2, {"symdice": with_symdice, "icepool": with_icepool})
+    return with_floor(2, {"symdice": with_symdice, "icepool": with_icepool})
 
 
 def longest_run(icepool, count, sides):
@@ -262,11 +254,11 @@ def genesys():
             wins += weight * good(x % 64 - 32, (x >> 6) % 64 - 32, (x >> 12) % 64, x >> 18)
         return Fraction(wins, total.denominator())
 
-    return Work(1, {"symdice": with_symdice, "icepool": with_icepool})
+    return with_floor(1, {"symdice": with_symdice, "icepool": with_icepool})
 
 
 def rolls_to(total):
-    return Work(
+    return with_floor(
         20,
         {
             "symdice": lambda s: s.d(6).rolls_to(total).mean(),
@@ -295,7 +287,7 @@ def risk(armies):
 
         return i.Die([armies * (armies + 2)]).map(step, repeat=2 * armies)
 
-    return Work(
+    return with_floor(
         1,
         {
             "symdice": lambda s: s.games.risk.battle(armies, armies).end().chances(),
@@ -333,7 +325,7 @@ def kept_compounding(floor, sides, kept, low, high):
         roll = i.Pool(dice).highest(kept).sum()
         return [*map(roll.probability, range(low, high + 1)), roll.mean()]
 
-    return Work(floor, {"symdice": with_symdice, "icepool": with_icepool}, Fraction(1, 10**4))
+    return with_floor(floor, {"symdice": with_symdice, "icepool": with_icepool}, Fraction(1, 10**4))
 
 
 def flint_power(floor, weights, count):
@@ -345,7 +337,7 @@ def flint_power(floor, weights, count):
         is_fair = len(set(weights)) == 1
         return whole(count @ s.d(len(weights) if is_fair else dict(enumerate(weights, 1))))
 
-    return Work(floor, {"symdice": with_symdice, "flint": with_flint})
+    return with_floor(floor, {"symdice": with_symdice, "flint": with_flint})
 
 
 def flint_composition(sides):
@@ -353,13 +345,13 @@ def flint_composition(sides):
         die = flint.fmpq_poly([0] + [1] * sides, sides)
         return die(die).coeffs()[1:]
 
-    return Work(1, {"symdice": lambda s: whole(s.d(sides) @ s.d(sides)), "flint": with_flint})
+    return with_floor(1, {"symdice": lambda s: whole(s.d(sides) @ s.d(sides)), "flint": with_flint})
 
 
 WORKS = {
     "all of 100d6": totals(5, (100, 6)),
     "all of 500d6": totals(50, (500, 6)),
-    "all of a 2000-dice hit pool": Work(
+    "all of a 2000-dice hit pool": with_floor(
         3,
         {
             "symdice": lambda s: whole(2000 @ s.d(6).count(at_least=5)),
@@ -372,7 +364,7 @@ WORKS = {
     "all of 4d6 keep 3": keep(1, 4, 6, 3),
     "all of 20d10 keep 10": keep(10, 20, 10, 10),
     "all of 100d20 keep 50": keep(100, 100, 20, 50),
-    "mean of 10 compounding d10 keep 5": Work(
+    "mean of 10 compounding d10 keep 5": with_floor(
         10,
         {
             "symdice": lambda s: (10 @ s.d(10).compound()).keep_highest(5).mean(),
@@ -380,21 +372,21 @@ WORKS = {
         },
         Fraction(1, 10**6),
     ),
-    "bl_polynomial(200)": Work(
+    "bl_polynomial(200)": with_floor(
         10,
         {
             "symdice": lambda s: s.games.shadowrun.bl_polynomial(200),
             "sympy": lambda sympy: horner(sympy, 200),
         },
     ),
-    "all of the largest set in 100d10": Work(
+    "all of the largest set in 100d10": with_floor(
         10,
         {
             "symdice": lambda s: (100 @ s.d(10)).largest_set().chances(),
             "icepool": lambda i: largest_set(i, 100, 10),
         },
     ),
-    "all of the longest run in 30d12": Work(
+    "all of the longest run in 30d12": with_floor(
         20,
         {
             "symdice": lambda s: (30 @ s.d(12)).longest_run().chances(),
@@ -427,28 +419,13 @@ GROWTH = {
         200,
         lambda s, n: s.games.shadowrun.break_the_limit(n).pmfs(0, n),
     ),
-    "P(N exploding dice beat N)": (50, lambda s, n: opposed(n).contenders["symdice"](s)),
+    "P(N exploding dice beat N)": (50, lambda s, n: opposed(n)[1].contenders["symdice"](s)),
     "all of Nd10 keep N/2": (20, lambda s, n: whole((n @ s.d(10)).keep_highest(n // 2))),
     "all of the largest set in Nd10": (50, lambda s, n: (n @ s.d(10)).largest_set().chances()),
     "bl_polynomial(N)": (200, lambda s, n: s.games.shadowrun.bl_polynomial(n)),
     "mean steps of a process with N states and no cycle": (100_000, race),
     "mean steps of a process with a cycle through N states": (200, ring),
 }
-
-
-def normal(answer):
-    """A list of fractions: the chances in order, one number, or a polynomial's coefficients."""
-    if hasattr(answer, "pmf_tuple") or hasattr(answer, "items"):
-        pairs = sorted(answer.pmf_tuple() if hasattr(answer, "pmf_tuple") else answer.items())
-        pairs = [(x, Fraction(int(w.numerator), int(w.denominator))) for x, w in pairs]
-        total = sum(weight for _, weight in pairs)
-        return [weight / total for _, weight in pairs]
-    if getattr(answer, "free_symbols", None):
-        answer = answer.as_poly().all_coeffs()
-    return [
-        Fraction(int(x.numerator), int(x.denominator))
-        for x in (answer if isinstance(answer, list) else [answer])
-    ]
 
 
 def faces_seen(s, sides):

@@ -1,0 +1,3 @@
+"""Products, functions of several dice, powers and samples."""
+
+FAMILIES = {}

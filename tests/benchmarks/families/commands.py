@@ -1,0 +1,3 @@
+"""Commands that give numbers."""
+
+COMMANDS = {}

@@ -1,0 +1,3 @@
+"""Keeps, deals and weights by rank."""
+
+FAMILIES = {}

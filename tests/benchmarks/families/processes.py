@@ -1,0 +1,3 @@
+"""Markov chains and decision processes."""
+
+FAMILIES = {}

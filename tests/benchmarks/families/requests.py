@@ -1,0 +1,3 @@
+"""Many small requests in one process."""
+
+FAMILIES = {}

@@ -1,0 +1,3 @@
+"""Commands that prove and write up."""
+
+COMMANDS = {}
