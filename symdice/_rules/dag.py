@@ -5,8 +5,9 @@ visits a part twice, and nothing recurses further than a few levels on Python's 
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from operator import is_
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 from sympy import Expr, Symbol
 
@@ -19,11 +20,13 @@ _NO_SYMBOLS: frozenset[Symbol] = frozenset()
 _LARGEST_SIZE = 10**12
 
 
+@dataclass_transform(eq_default=False, frozen_default=True)
 class Node:
     """An immutable part of a rule, equal to any other with the same fields.
 
-    Subclasses are dataclasses, whose fields hold nodes, expressions, plain values and tuples of
-    those. `size` counts parts as a tree would, and `memo` holds what visitors have worked out.
+    Subclasses become dataclasses, whose fields hold nodes, expressions, plain values and tuples of
+    those. They share the methods below, since to generate some for each would slow every start.
+    `size` counts parts as a tree would, and `memo` holds what visitors have worked out.
     `non_integer` is a name or a tuple that it can show, or None if it shows only integers.
     """
 
@@ -37,9 +40,13 @@ class Node:
     non_integer: Any
     _hash: int
 
-    def __post_init__(self) -> None:
-        state = vars(self)
-        fields = tuple(state.values())
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, init=False, repr=False, eq=False)
+
+    def __init__(self, *fields: Any, **named: Any) -> None:
+        names = self.__match_args__
+        if named or len(fields) != len(names):
+            fields = _with_the_rest(type(self), fields, named)
         symbols, children, height, size = _NO_SYMBOLS, [], 0, 1
         for item in leaves(fields):
             if type(item) is int or item is None:
@@ -54,6 +61,8 @@ class Node:
             elif isinstance(item, Expr):
                 symbols |= item.free_symbols
         poll("building this rule")
+        state = vars(self)
+        state.update(zip(names, fields, strict=True))
         state["fields"], state["children"], state["symbols"] = fields, tuple(children), symbols
         state["height"], state["size"], state["memo"] = height + 1, min(size, _LARGEST_SIZE), {}
         state["_hash"] = hash((type(self), fields))
@@ -65,6 +74,13 @@ class Node:
 
     def check(self) -> None:
         """Raise `RuleError` if this part is invalid."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a part of a rule is immutable")
+
+    def __repr__(self) -> str:
+        pairs = zip(self.__match_args__, self.fields, strict=True)
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in pairs)})"
 
     def __hash__(self) -> int:
         return self._hash
@@ -95,6 +111,15 @@ class Node:
             fields = _mapped(node.fields, Node, lambda child: [places[id(child)]])
             parts.append((tag_of(type(node)), fields))
         return reduced("rule", parts)
+
+
+def _with_the_rest(kind: type[Node], first: tuple[Any, ...], named: dict[str, Any]) -> Any:
+    """The first fields, and then each other one as it is named, or else its default."""
+    rest = kind.__match_args__[len(first) :]
+    fields = first + tuple([named.pop(x) if x in named else getattr(kind, x) for x in rest])
+    if named:
+        raise TypeError(f"{kind.__name__} has no further field {min(named)!r}")
+    return fields
 
 
 @loads("rule")

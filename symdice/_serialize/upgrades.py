@@ -187,7 +187,6 @@ def _with_one_meaning(node: N) -> N:
 
 
 @loads("format 1 tally")
-@dataclass(frozen=True, eq=False)
 class _Tallied(Node):
     """A tally that left out the counts ruled out.
 

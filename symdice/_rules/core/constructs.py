@@ -4,7 +4,6 @@ Each construct stands for a distribution, and every mention of a part is a fresh
 of it. An outcome is an integer, a name or a tuple. Only the counts of a tally are tuples that add.
 """
 
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from sympy import Expr
@@ -42,7 +41,6 @@ from symdice._rules.values import Whole
 from symdice._rules.visitors import memoized_visitor
 
 
-@dataclass(frozen=True, eq=False)
 class Constant(Node):
     """An outcome, or an expression that stands for an integer."""
 
@@ -52,7 +50,6 @@ class Constant(Node):
         return self.value if isinstance(self.value, str | tuple) else None
 
 
-@dataclass(frozen=True, eq=False)
 class Draw(Node):
     """One of finitely many outcomes, by weight."""
 
@@ -62,7 +59,6 @@ class Draw(Node):
         return self.faces.non_integer
 
 
-@dataclass(frozen=True, eq=False)
 class Sum(Node):
     """The sum of independent rolls."""
 
@@ -72,7 +68,6 @@ class Sum(Node):
         return non_integer_in(self.terms)
 
 
-@dataclass(frozen=True, eq=False)
 class Repeat(Node):
     """The sum of `count` rolls of `member`."""
 
@@ -83,7 +78,6 @@ class Repeat(Node):
         return self.member.non_integer
 
 
-@dataclass(frozen=True, eq=False)
 class Map(Node):
     """A function of one roll."""
 
@@ -94,7 +88,6 @@ class Map(Node):
         return self.function.non_integer
 
 
-@dataclass(frozen=True, eq=False)
 class Combine(Node):
     """A function of several rolls: "max", "min", "tuple", or for two of them one of `OPERATORS`."""
 
@@ -105,7 +98,6 @@ class Combine(Node):
         return (UNSAID,) if self.op == "tuple" else None
 
 
-@dataclass(frozen=True, eq=False)
 class Bind(Node):
     """Roll `source`, and then the branch listed for its outcome."""
 
@@ -116,7 +108,6 @@ class Bind(Node):
         return non_integer_in(branch for _, branch in self.branches)
 
 
-@dataclass(frozen=True, eq=False)
 class Condition(Node):
     """A roll, given that it passes a test."""
 
@@ -127,7 +118,6 @@ class Condition(Node):
         return non_integer_passing(self.source, self.match)
 
 
-@dataclass(frozen=True, eq=False)
 class PiecewiseLinear(Node):
     """The number that belongs to the cell which these rolls lie in, given that they lie in one."""
 
@@ -135,7 +125,6 @@ class PiecewiseLinear(Node):
     pieces: tuple[tuple[Cell, Linear], ...]
 
 
-@dataclass(frozen=True, eq=False)
 class Loop(Node):
     """Roll `round` until it fails the test `again`, or `depth` extra rounds have been rolled.
 
@@ -160,7 +149,6 @@ class Loop(Node):
         return self.round.non_integer
 
 
-@dataclass(frozen=True, eq=False)
 class Members(Node):
     """A group of `count` like members of a pool.
 
@@ -182,7 +170,6 @@ class Members(Node):
         return self.member if self.separate and isinstance(self.member, Loop) else None
 
 
-@dataclass(frozen=True, eq=False)
 class Cards(Node):
     """A group of `count` cards, from a deck that holds so many copies of each."""
 
@@ -190,7 +177,6 @@ class Cards(Node):
     cards: tuple[tuple[Outcome, Whole], ...]
 
 
-@dataclass(frozen=True, eq=False)
 class Replace(Node):
     """Matching dice, or the lowest `up_to` of them, give way to their group's `fresh` roll."""
 
@@ -199,7 +185,6 @@ class Replace(Node):
     up_to: int | None
 
 
-@dataclass(frozen=True, eq=False)
 class Explode(Node):
     """A die that meets its group's test brings a `fresh` one: `depth` in a row, `up_to` in all."""
 
@@ -213,7 +198,6 @@ class Explode(Node):
         return self.depth is None and self.up_to is None
 
 
-@dataclass(frozen=True, eq=False)
 class Extend(Node):
     """A die that meets its group's test has that group's `more` added into it.
 
@@ -230,7 +214,6 @@ OrderedStep: TypeAlias = modifiers.Rethrow | modifiers.Select | modifiers.Mark
 PoolStep: TypeAlias = Cut | Clamp | Worth | Replace | Explode | Extend | OrderedStep
 
 
-@dataclass(frozen=True, eq=False)
 class Throw(Node):
     """The dice or cards on the table, after each step in order.
 
@@ -249,7 +232,6 @@ class Throw(Node):
         return non_integer(face for faces in shown for face in faces)
 
 
-@dataclass(frozen=True, eq=False)
 class Pool(Node):
     """Dice, the steps that act on them in order, and what is read from them at the end.
 
@@ -267,7 +249,6 @@ class Pool(Node):
         return (UNSAID,) if isinstance(self.readout, Listing) else None
 
 
-@dataclass(frozen=True, eq=False)
 class Process(Node):
     """States with their moves, and the throws that those name by number.
 
@@ -279,7 +260,6 @@ class Process(Node):
     passing: tuple[Any, ...] | None = None
 
 
-@dataclass(frozen=True, eq=False)
 class Run(Node):
     """What is read from one run of a process.
 
@@ -296,7 +276,6 @@ class Run(Node):
         return non_integer(states_shown(self.process, self.asked))
 
 
-@dataclass(frozen=True, eq=False)
 class SkipFreeRun(Node):
     """The last state or the number of steps of a process of symbolic size. It has no numbers."""
 
@@ -304,7 +283,6 @@ class SkipFreeRun(Node):
     asked: RunReadout
 
 
-@dataclass(frozen=True, eq=False)
 class Passage(Node):
     """How many rolls of `each` it takes for their sum to reach `total` or more."""
 

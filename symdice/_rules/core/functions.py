@@ -1,6 +1,5 @@
 """The functions of one outcome that a construct can apply. Each is data, open to inspection."""
 
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from symdice._rules.dag import Node
@@ -18,7 +17,6 @@ from symdice._rules.syntax.nodes import (
 from symdice._rules.syntax.recorded import CountFunction, Counts, Hand, OutcomeTest, StepTable
 
 
-@dataclass(frozen=True, eq=False)
 class Affine(Node):
     """x -> scale * x + offset."""
 
@@ -30,7 +28,6 @@ class Affine(Node):
         return value if (self.scale, self.offset) == (1, 0) else self.scale * value + self.offset
 
 
-@dataclass(frozen=True, eq=False)
 class Magnitude(Node):
     """x -> |x|."""
 
@@ -38,7 +35,6 @@ class Magnitude(Node):
         return abs(value)
 
 
-@dataclass(frozen=True, eq=False)
 class HandTotal(Node):
     """The sum of a tuple of dice."""
 
@@ -46,7 +42,6 @@ class HandTotal(Node):
         return sum(hand)
 
 
-@dataclass(frozen=True, eq=False)
 class Indicators(Node):
     """What a face adds to each count. Summed over dice, that is a tally."""
 
@@ -61,7 +56,6 @@ class Indicators(Node):
         return min(lows), max(highs)
 
 
-@dataclass(frozen=True, eq=False)
 class Summed(Node):
     """Reads a pool as the sum of what its dice are worth, which is `zero` for no dice."""
 
@@ -69,7 +63,6 @@ class Summed(Node):
     zero: int | Counts = 0
 
 
-@dataclass(frozen=True, eq=False)
 class Listing(Node):
     """Reads a pool as what its dice show, in rising order."""
 

@@ -5,7 +5,6 @@ finitely many such cells, with what it gives in each.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -23,7 +22,6 @@ def value_of(terms: Terms, outcomes: Sequence[Any] | Mapping[int, Any]) -> int:
 
 
 @loads("cell")
-@dataclass(frozen=True, eq=False)
 class Cell(Node):
     """The outcomes that meet all of some conditions.
 
@@ -56,7 +54,6 @@ class Cell(Node):
 
 
 @loads("quasilinear")
-@dataclass(frozen=True, eq=False)
 class Linear(Node):
     """(constant + terms) / divisor, which is whole throughout the cell that it belongs to."""
 
@@ -87,7 +84,6 @@ class CellIndex:
 
 
 @loads("cell test")
-@dataclass(frozen=True, eq=False)
 class CellTest(Node):
     """A user's test of an unbounded roll, or of a tuple with one, as the cells that pass it."""
 

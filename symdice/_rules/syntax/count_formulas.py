@@ -1,7 +1,6 @@
 """Functions of a tally's counts that no table can list: polynomials, and conditions in symbols."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from math import prod
 from typing import Any, TypeAlias
 
@@ -15,7 +14,6 @@ CountValues: TypeAlias = tuple[tuple[int, Whole], ...]
 
 
 @loads("count polynomial")
-@dataclass(frozen=True, eq=False)
 class CountPolynomial(Node):
     """The sum of the `terms`, each (exponents, coefficient), over a `denominator` that divides it.
 
@@ -35,7 +33,6 @@ class CountPolynomial(Node):
 
 
 @loads("count formula")
-@dataclass(frozen=True, eq=False)
 class CountFormula(CountPieces):
     """Linear pieces that also rule out all counts but those with the `given` values.
 

@@ -5,7 +5,6 @@ A die has a face, which steps pick by, and a `Credit`, which is what it adds to 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from symdice._rules.dag import Node
@@ -17,7 +16,6 @@ Span: TypeAlias = "tuple[Whole | None, Whole | None]"
 
 
 @loads("pick")
-@dataclass(frozen=True, eq=False)
 class Pick(Node):
     """The dice whose face is in one of the spans, along with so many of the highest and lowest."""
 
@@ -41,7 +39,6 @@ class Pick(Node):
 
 
 @loads("rethrow")
-@dataclass(frozen=True, eq=False)
 class Rethrow(Node):
     """Throw a new die for each one picked, in its stead or, if `extra`, as well.
 
@@ -59,7 +56,6 @@ class Rethrow(Node):
 
 
 @loads("select")
-@dataclass(frozen=True, eq=False)
 class Select(Node):
     """Keep or drop the dice picked. Among equal faces, the earlier die is the one to go.
 
@@ -72,7 +68,6 @@ class Select(Node):
 
 
 @loads("bound")
-@dataclass(frozen=True, eq=False)
 class FaceBound(Node):
     """Turn each die whose face is below `edge`, or above it if `upper`, to that face."""
 
@@ -92,7 +87,6 @@ class Credit(NamedTuple):
 
 
 @loads("mark")
-@dataclass(frozen=True, eq=False)
 class Mark(Node):
     """Change what each die is worth by its face, which stays as it is.
 

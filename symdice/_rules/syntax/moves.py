@@ -1,7 +1,6 @@
 """A process as data: its states, and what follows each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from symdice._rules.dag import Node
@@ -36,7 +35,6 @@ class Choice(NamedTuple):
 
 
 @loads("moves")
-@dataclass(frozen=True, eq=False)
 class Moves(Node):
     """Every state that can come up, in the order found, with its move; None where it is over.
 
@@ -75,13 +73,11 @@ def successors(move: Target | Choice | None) -> Iterator[int]:
 
 
 @loads("last state")
-@dataclass(frozen=True, eq=False)
 class LastState(Node):
     """Reads a run as the state that it ends in."""
 
 
 @loads("state after")
-@dataclass(frozen=True, eq=False)
 class StateAfter(Node):
     """Reads a run as its state after `count` steps, or at its end if that comes sooner."""
 
@@ -92,7 +88,6 @@ class StateAfter(Node):
 
 
 @loads("rewards")
-@dataclass(frozen=True, eq=False)
 class Rewards(Node):
     """Reads a run as the sum of the `values` of the states entered; None counts the steps."""
 

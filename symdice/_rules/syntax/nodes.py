@@ -5,7 +5,6 @@ A node's tag and the order of its fields are stored in pickles; see `_serialize`
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -63,7 +62,6 @@ def _span(ends: Iterable[Any]) -> tuple[int, int]:
 
 
 @loads("sides")
-@dataclass(frozen=True, eq=False)
 class Sides(Node):
     """The faces 1 to `count`, equally likely."""
 
@@ -74,7 +72,6 @@ class Sides(Node):
 
 
 @loads("weights")
-@dataclass(frozen=True, eq=False)
 class Weights(Node):
     """Faces in the order of a table, each with a weight."""
 
@@ -96,7 +93,6 @@ def check_weights(weights: list[Number], owner: str, part: str) -> None:
 
 
 @loads("match")
-@dataclass(frozen=True, eq=False)
 class Match(Node):
     """The values in a range, or those listed. As a die's worth it is 1 for those, else 0."""
 
@@ -117,7 +113,6 @@ class Match(Node):
 
 
 @loads("scores")
-@dataclass(frozen=True, eq=False)
 class Scores(Node):
     """What each face is worth; any other is worth 0."""
 
@@ -144,7 +139,6 @@ def _check_worth(worth: Worth | None, example: "Outcome | None") -> None:
 
 
 @loads("reroll")
-@dataclass(frozen=True, eq=False)
 class Reroll(Node):
     """Throw again on these faces, at most so many `times`, or without end if that is None."""
 
@@ -153,7 +147,6 @@ class Reroll(Node):
 
 
 @loads("clamp")
-@dataclass(frozen=True, eq=False)
 class Clamp(Node):
     """Hold a face within bounds. None leaves a side open."""
 
@@ -170,7 +163,6 @@ class Clamp(Node):
 
 
 @loads("explosion")
-@dataclass(frozen=True, eq=False)
 class Explosion(Node):
     """Extra rolls on some faces; `on` is None for the top face."""
 
@@ -180,7 +172,6 @@ class Explosion(Node):
 
 
 @loads("const")
-@dataclass(frozen=True, eq=False)
 class Const(Node):
     """An outcome, or an expression that stands for an integer."""
 
@@ -191,7 +182,6 @@ class Const(Node):
 
 
 @loads("die")
-@dataclass(frozen=True, eq=False)
 class Die(Node):
     """One die, whose stages apply in the order of its fields."""
 
@@ -255,7 +245,6 @@ class Die(Node):
 
 
 @loads("repeat")
-@dataclass(frozen=True, eq=False)
 class Repeat(Node):
     """A pool of `count` independent copies."""
 
@@ -272,7 +261,6 @@ class Repeat(Node):
 
 
 @loads("group")
-@dataclass(frozen=True, eq=False)
 class Group(Node):
     """A pool of unlike members."""
 
@@ -309,7 +297,6 @@ def check_deal(cards: Cards, size: Whole) -> Whole:
 
 
 @loads("deal")
-@dataclass(frozen=True, eq=False)
 class Deal(Node):
     """A pool of `count` cards, drawn without replacement from a fresh deck."""
 
@@ -327,7 +314,6 @@ class Deal(Node):
 
 
 @loads("hands")
-@dataclass(frozen=True, eq=False)
 class Hands(Node):
     """Several hands from one deck. Its outcome is a tuple of them, each in rising order."""
 
@@ -342,7 +328,6 @@ class Hands(Node):
 
 
 @loads("changed")
-@dataclass(frozen=True, eq=False)
 class PoolStage(Node):
     """A pool after a reroll, a clamp or an explosion that is the pool's, and not each die's.
 
@@ -362,7 +347,6 @@ class PoolStage(Node):
 
 
 @loads("cut")
-@dataclass(frozen=True, eq=False)
 class Cut(Node):
     """Keep or drop so many of the highest or lowest dice."""
 
@@ -375,7 +359,6 @@ class Cut(Node):
 
 
 @loads("keep")
-@dataclass(frozen=True, eq=False)
 class Keep(Node):
     """The members of a pool that are left after each cut in turn, and what each is worth."""
 
@@ -393,7 +376,6 @@ class Keep(Node):
 
 
 @loads("in turn")
-@dataclass(frozen=True, eq=False)
 class ModifierPipeline(Node):
     """The total of a pool after another tool's modifiers. Only like dice get new ones."""
 
@@ -412,7 +394,6 @@ class ModifierPipeline(Node):
 
 
 @loads("total")
-@dataclass(frozen=True, eq=False)
 class Total(Node):
     """A roll seen as one number, with no dice inside."""
 
@@ -423,7 +404,6 @@ class Total(Node):
 
 
 @loads("add")
-@dataclass(frozen=True, eq=False)
 class Add(Node):
     terms: "tuple[Rule, ...]"
 
@@ -432,7 +412,6 @@ class Add(Node):
 
 
 @loads("negate")
-@dataclass(frozen=True, eq=False)
 class Negate(Node):
     rule: "Rule"
 
@@ -441,7 +420,6 @@ class Negate(Node):
 
 
 @loads("absolute")
-@dataclass(frozen=True, eq=False)
 class Absolute(Node):
     rule: "Rule"
 
@@ -450,7 +428,6 @@ class Absolute(Node):
 
 
 @loads("arithmetic")
-@dataclass(frozen=True, eq=False)
 class Arithmetic(Node):
     """A product, floor quotient or remainder."""
 
@@ -463,7 +440,6 @@ class Arithmetic(Node):
 
 
 @loads("compare")
-@dataclass(frozen=True, eq=False)
 class Compare(Node):
     """1 if the comparison holds, and otherwise 0."""
 
@@ -478,7 +454,6 @@ class Compare(Node):
 
 
 @loads("extreme")
-@dataclass(frozen=True, eq=False)
 class Extreme(Node):
     """A maximum or a minimum."""
 
@@ -490,7 +465,6 @@ class Extreme(Node):
 
 
 @loads("together")
-@dataclass(frozen=True, eq=False)
 class Together(Node):
     """The tuple of independent rolls."""
 
@@ -504,7 +478,6 @@ class Together(Node):
 
 
 @loads("mixture")
-@dataclass(frozen=True, eq=False)
 class Mixture(Node):
     """One of several rolls, chosen by weight."""
 
@@ -519,7 +492,6 @@ class Mixture(Node):
 
 
 @loads("given")
-@dataclass(frozen=True, eq=False)
 class Given(Node):
     """A roll on condition that it passes a test."""
 
@@ -546,7 +518,6 @@ def non_integer_passing(source: Node, test: "Match | OutcomeTest | CellTest") ->
 
 
 @loads("then")
-@dataclass(frozen=True, eq=False)
 class Then(Node):
     """Roll `source`, then the rule listed for its outcome."""
 
@@ -561,7 +532,6 @@ class Then(Node):
 
 
 @loads("case")
-@dataclass(frozen=True, eq=False)
 class Case(Node):
     """Within the cell, `base` plus any `number`, or plus that many rolls of any `member`."""
 
@@ -572,7 +542,6 @@ class Case(Node):
 
 
 @loads("by cases")
-@dataclass(frozen=True, eq=False)
 class ByCases(Node):
     """Roll the unbounded `source` and any `extras`, then what their case gives.
 
@@ -611,7 +580,6 @@ def items_of(rule: "Rule") -> "tuple[Rule, ...]":
 
 
 @loads("again")
-@dataclass(frozen=True, eq=False)
 class RollAgain(Node):
     """Roll again and add, for as long as the total or the hand passes a test."""
 
@@ -641,7 +609,6 @@ def faces_in(kinds: Iterable[CountedFaces]) -> Iterator[Any]:
 
 
 @loads("tally")
-@dataclass(frozen=True, eq=False)
 class Tally(Node):
     """An outcome read from what the dice add to each of several counts."""
 
@@ -654,7 +621,6 @@ class Tally(Node):
 
 
 @loads("dice")
-@dataclass(frozen=True, eq=False)
 class SortedDice(Node):
     """What the members of a pool show, as a tuple in rising order."""
 
@@ -665,7 +631,6 @@ class SortedDice(Node):
 
 
 @loads("pattern")
-@dataclass(frozen=True, eq=False)
 class Pattern(Node):
     """The most dice alike, the longest run of faces, or how many sets have a `width`."""
 
@@ -674,7 +639,6 @@ class Pattern(Node):
 
 
 @loads("matched")
-@dataclass(frozen=True, eq=False)
 class PatternCount(Node):
     """A number that says how far a pool shows a pattern."""
 
@@ -687,7 +651,6 @@ class PatternCount(Node):
 
 
 @loads("rank weights")
-@dataclass(frozen=True, eq=False)
 class RankWeights(Node):
     """The weights of the lowest dice and of the highest, both in rising order of the dice.
 
@@ -700,7 +663,6 @@ class RankWeights(Node):
 
 
 @loads("by rank")
-@dataclass(frozen=True, eq=False)
 class ByRank(Node):
     """The sum of a pool's dice, each times the weight of its rank."""
 
@@ -712,7 +674,6 @@ class ByRank(Node):
 
 
 @loads("fold")
-@dataclass(frozen=True, eq=False)
 class Fold(Node):
     """The last state of a walk over the faces of some pools."""
 
@@ -724,7 +685,6 @@ class Fold(Node):
 
 
 @loads("process")
-@dataclass(frozen=True, eq=False)
 class Process(Node):
     """States with their moves, and the throws that those name by number. It is no roll itself.
 
@@ -737,7 +697,6 @@ class Process(Node):
 
 
 @loads("played")
-@dataclass(frozen=True, eq=False)
 class ProcessRun(Node):
     """What is read from one run of a process."""
 
@@ -749,7 +708,6 @@ class ProcessRun(Node):
 
 
 @loads("skip free run")
-@dataclass(frozen=True, eq=False)
 class SkipFreeRun(Node):
     """The last state of one run of a process of symbolic size, or its number of steps."""
 
@@ -758,7 +716,6 @@ class SkipFreeRun(Node):
 
 
 @loads("rolls to")
-@dataclass(frozen=True, eq=False)
 class RollsTo(Node):
     """How many rolls it takes for their sum to reach the total or more."""
 
@@ -770,7 +727,6 @@ class RollsTo(Node):
 
 
 @loads("assumed")
-@dataclass(frozen=True, eq=False)
 class Assumed(Node):
     """A roll whose symbols meet some conditions. It goes round a pool, and never inside."""
 

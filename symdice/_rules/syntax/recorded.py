@@ -6,7 +6,6 @@ has caught a fault in the engine.
 
 import operator
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -29,7 +28,6 @@ Hand: TypeAlias = tuple[Any, ...]
 
 
 @loads("hand test")
-@dataclass(frozen=True, eq=False)
 class OutcomeTest(Node):
     """A user's test of a hand or any other outcome, as a table of all that can come up."""
 
@@ -69,7 +67,6 @@ def base_point(counts: Counts, direction: Counts) -> tuple[Counts, int]:
 
 
 @loads("count table")
-@dataclass(frozen=True, eq=False)
 class CountTable(Node):
     """A user's function of some counts, as a table of all that can come up.
 
@@ -134,7 +131,6 @@ def is_within(counts: Counts, bound: LinearBound) -> bool:
 
 
 @loads("count pieces")
-@dataclass(frozen=True, eq=False)
 class CountPieces(Node):
     """A user's function of counts that grow in several directions, as its linear pieces.
 
@@ -167,7 +163,6 @@ CountFunction: TypeAlias = CountTable | CountPieces
 
 
 @loads("step table")
-@dataclass(frozen=True, eq=False)
 class StepTable(Node):
     """A user's step of a fold, as a table of each (state, face, counts) that can come up.
 

@@ -5,7 +5,6 @@ chain does, or to one fixed state, as a run of successes does. Here the goal is 
 everything is written in *positions*, which are the states times a `sign` of 1 or -1.
 """
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sympy import Basic, Eq, Expr, Lambda, S, Symbol
@@ -35,7 +34,6 @@ def is_linear_and_whole(value: Any) -> bool:
 
 
 @loads("step law")
-@dataclass(frozen=True, eq=False)
 class StepLaw(Node):
     """The chances of a step up, of one down, and of going back to the fixed state.
 
@@ -76,7 +74,6 @@ class End(NamedTuple):
 
 
 @loads("skip free")
-@dataclass(frozen=True, eq=False)
 class SkipFree(Node):
     """A chain that goes from `start` until it is at `goal`, or at `low` if that is given.
 

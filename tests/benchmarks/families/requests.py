@@ -68,7 +68,7 @@ def opposed_grid(random, size):
 
 
 def attacks(random, size):
-    """The mean damage of a round of attacks, and the chance of a kill, for each bonus and armour."""
+    """The mean damage of a round, and the chance of a kill, for each bonus and armour."""
     count, sides, plus = random.randint(1, 4), random.choice(STEP_DICE), random.randint(0, 5)
     swings, critical, best_of = random.randint(1, 3), random.randint(18, 20), random.randint(1, 2)
     health = swings * count * sides // 2
