@@ -262,12 +262,11 @@ class Law:
         """The least outcome whose cdf reaches q, for 0 < q < 1, by bisection.
 
         The bracket grows from the mean, by steps that begin at a standard deviation and double.
-        The mean and the variance are sums over the factors, each times its exponent.
         """
         # Starting at the mean, a roll too large for this is refused before any work is done.
-        parts = self.factor_moments(2)
-        low = high = floor(sum(e * first for (_, first, _), e in parts))
-        step = isqrt(floor(sum(e * (second - first**2) for (_, first, second), e in parts))) + 1
+        mean, variance = self.mean_and_variance()
+        low = high = floor(mean)
+        step = isqrt(floor(variance)) + 1
         while self.at_most(low) >= q:
             low, step = low - step, 2 * step
         while self.at_most(high) < q:
@@ -276,6 +275,13 @@ class Law:
             middle = (low + high) // 2
             low, high = (low, middle) if self.at_most(middle) >= q else (middle, high)
         return high
+
+    def mean_and_variance(self) -> tuple[Fraction, Fraction]:
+        """Each is a sum over the factors, each times its exponent."""
+        parts = self.factor_moments(2)
+        means = (e * first for (_, first, _), e in parts)
+        variances = (e * (second - first**2) for (_, first, second), e in parts)
+        return sum(means, Fraction(0)), sum(variances, Fraction(0))
 
     def factor_moments(self, order: int) -> list[tuple[list[Fraction], int]]:
         """G as a product of powers: each factor's raw moments 0..order, and its exponent.

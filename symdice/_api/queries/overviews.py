@@ -5,7 +5,7 @@ from typing import Any
 
 from sympy import Expr, S, Symbol
 
-from symdice._api.queries import far_apart, listings, moments, quantiles, sweeps, tables
+from symdice._api.queries import far_apart, listings, quantiles, rounded_moments, sweeps, tables
 from symdice._api.queries.chances import column
 from symdice._api.queries.lineups import Lineup, distinct
 from symdice._api.queries.requirements import concrete_core
@@ -46,7 +46,7 @@ def chances_grid(
         by_roll = [_column(node, ask, outcomes) for node in tracked(nodes, "working out each roll")]
         if ask == "pmf":
             facts += _tails(names, nodes, outcomes)
-        means = (moments.moment(rule, 1) for rule in rules)
+        means = map(rounded_moments.mean, rules)
         facts += (Fact(Prose(["mean of ", x]), mean) for x, mean in zip(names, means, strict=True))
     return Grid(
         [first, *(Column(name, True) for name in names)],
@@ -107,7 +107,7 @@ def summary_grid(lineup: Lineup, sweep: Mapping[str, Any], title: str) -> Grid:
 def _figures(rule: Rule) -> tuple[Any, ...]:
     """The mean, the standard deviation and both ends. An end that is refused stays blank."""
     node = concrete_core(rule, "a summary")
-    spread = moments.moment(rule, 1), moments.standard_deviation(rule)
+    spread = rounded_moments.mean_and_deviation(rule)
     if is_sparse(node):
         return *spread, min(measure(node).weights), max(measure(node).weights)
     try:

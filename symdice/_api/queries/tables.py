@@ -9,7 +9,15 @@ from typing import Any
 from sympy import Expr, Symbol
 
 from symdice._algebra.rationals import rational, reduced_rationals
-from symdice._api.queries import events, far_apart, lineups, listings, moments, sweeps
+from symdice._api.queries import (
+    events,
+    far_apart,
+    lineups,
+    listings,
+    moments,
+    rounded_moments,
+    sweeps,
+)
 from symdice._api.queries.chances import column
 from symdice._api.queries.requirements import concrete_core
 from symdice._limits.deadline import tracked
@@ -97,7 +105,8 @@ def table(
     node = concrete_core(rule, "a table")
     if rows := far_apart.outcomes([node], low, high, span):
         return of_far_outcomes(rule, rows, ask, title)
-    if low is None and high is None:  # the spread is known without the chances
+    if low is None and high is None and not rounded_moments.are_rounded(rule):
+        # The spread is known without the chances.
         require("rows", isqrt(int(moments.variance(rule))), "a table of outcomes this far apart")
     low, high = span(node, low, high)
     window = windows.law_on(node, low, high)
@@ -106,7 +115,7 @@ def table(
     columns = {asked: column(node, asked, low, high) for asked in ([ask] if ask else QUESTIONS)}
     beyond = {f"below {low}": window.at_most(low - 1), f"above {high}": window.at_least(high + 1)}
     facts = [Fact(name, rational(chance), True) for name, chance in beyond.items() if chance]
-    facts += _moment_facts(moments.moment(rule, 1), moments.variance(rule))
+    facts += _moment_facts(*rounded_moments.mean_and_deviation(rule))
     return _by_outcome(range(low, high + 1), columns, _title(rule, title), facts)
 
 
@@ -118,7 +127,7 @@ def of_far_outcomes(rule: Rule, rows: list[int], ask: str | None, title: str | N
     (above,) = far_apart.column(node, "at_least", [rows[-1] + 1])
     beyond = {f"below {rows[0]}": below, f"above {rows[-1]}": above}
     facts = [Fact(name, chance, True) for name, chance in beyond.items() if chance]
-    facts += _moment_facts(moments.moment(rule, 1), moments.variance(rule))
+    facts += _moment_facts(*rounded_moments.mean_and_deviation(rule))
     return _by_outcome(rows, columns, _title(rule, title), facts)
 
 
@@ -141,12 +150,12 @@ def possible_outcomes(rule: Rule, title: str, ask: str | None = None) -> Table |
     mean, mean_square = (
         Fraction(sum(x**order * w for x, w in finite.weights.items()), total) for order in (1, 2)
     )
-    facts = _moment_facts(rational(mean), rational(mean_square - mean**2))
+    facts = _moment_facts(rational(mean), moments.square_root(rational(mean_square - mean**2)))
     return _by_outcome(outcomes, columns, title, facts)
 
 
-def _moment_facts(mean: Expr, variance: Expr) -> list[Fact]:
-    return [Fact("mean", mean), Fact("standard deviation", moments.square_root(variance))]
+def _moment_facts(mean: Expr | str, deviation: Expr | str) -> list[Fact]:
+    return [Fact("mean", mean), Fact("standard deviation", deviation)]
 
 
 def _by_outcome(
@@ -195,7 +204,7 @@ def _swept(
     rows, beyond = [], []
     for point, variant, node in tracked(swept, "working out each row"):
         chances = far_apart.column(node, ask, far) if far else column(node, ask, start, end)
-        rows.append((*sweeps.cells_of(point), *chances, moments.moment(variant, 1)))
+        rows.append((*sweeps.cells_of(point), *chances, rounded_moments.mean(variant)))
         if ask == "pmf" and far:
             beyond.append(1 - sum(chances))
         elif ask == "pmf":
