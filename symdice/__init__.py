@@ -109,6 +109,9 @@ if not _TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         for home, names in _HOMES.items():
             if name in names:
+                # Only the commands put off loading formulas. A user's function may be the first to
+                # need them, while it is being traced or is deep in a recursion.
+                _import_module("symdice._api.queries.chance_formulas")
                 globals()[name] = getattr(_import_module(f"symdice.{home}"), name)
                 return globals()[name]
         raise AttributeError(f"module 'symdice' has no attribute {name!r}")

@@ -1,6 +1,8 @@
 """Imports point down only, none goes in a circle, and no module looks inside another."""
 
 import ast
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -164,3 +166,19 @@ def test_no_text_is_evaluated():
             for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         }
         assert not used & {"eval", "exec", "sympify", "parse_expr"}
+
+
+def test_a_table_of_numbers_loads_no_formulas_and_builds_no_grammar_twice():
+    script = """
+import sys, lark
+from symdice._cli.commands import run
+if sys.argv[1] == "again":
+    lark.Lark.__init__ = None
+assert run(["pmf", "4d6kh3+2"]) == 0
+assert not {"symdice._symbolic", "symdice._proof", "numpy"} & {*sys.modules}
+"""
+    first, again = (
+        subprocess.run([sys.executable, "-c", script, turn], capture_output=True, check=True)
+        for turn in ("first", "again")
+    )
+    assert b"7/432" in first.stdout and again.stdout == first.stdout

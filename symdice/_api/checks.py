@@ -23,8 +23,9 @@ from symdice._algebra.expressions.sums import with_named_indices
 from symdice._algebra.inequalities.regions import Region
 from symdice._algebra.polynomials.expansion import cancelled
 from symdice._api.proofs import Proof, sealed
-from symdice._api.queries import events, moments, symbolic
-from symdice._api.queries.chances import chance, outcome_symbol
+from symdice._api.queries import events, moment_formulas, symbolic
+from symdice._api.queries.chance_formulas import outcome_symbol
+from symdice._api.queries.chances import chance
 from symdice._api.recurrence import Recurrence
 from symdice._limits.deadline import optional_part
 from symdice._proof import verdicts
@@ -220,7 +221,7 @@ class FormulaChecks:
     @cached_property
     def function(self) -> Expr:
         """The generating function in z, to be shown."""
-        return moments.pgf(self._stated_rule, self._z)
+        return moment_formulas.pgf(self._stated_rule, self._z)
 
     @cached_property
     def _pgf(self) -> Expr:

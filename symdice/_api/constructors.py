@@ -14,6 +14,7 @@ from symdice._api.construction import recent
 from symdice._api.construction.handles import rule_of, rule_or_name, rule_or_outcome
 from symdice._api.construction.validation import validated
 from symdice._api.distribution import Distribution, roll_of
+from symdice._api.queries.events import is_bounded_by_0_and_1
 from symdice._api.queries.outcomes import outcomes_of
 from symdice._limits.deadline import request
 from symdice._rules import assumptions, values
@@ -21,9 +22,6 @@ from symdice._rules.building import face_tables
 from symdice._rules.core.lower import lower
 from symdice._rules.outcomes import outcome
 from symdice._rules.syntax import nodes
-from symdice._symbolic.domain.conditions import context_for
-from symdice._symbolic.markov.transients import open_run
-from symdice._symbolic.questions import integers_in
 from symdice.errors import RuleError, UnsupportedError
 
 _POOLS = nodes.Repeat | nodes.Group | nodes.Deal | nodes.PoolStage
@@ -91,12 +89,14 @@ def require_event(event: Any) -> None:
 def _is_event(roll: Distribution) -> bool:
     if isinstance(rule := assumptions.split_assumptions(rule_of(roll))[0], nodes.Compare):
         return True
-    if rule.symbols and open_run(lower(rule)):
-        return {*outcomes_of(rule)} <= {0, 1}
-    with suppress(UnsupportedError):
-        possible = rule.symbols and integers_in(context_for(rule).bounds(lower(rule)))
-        if possible and set(possible[:3]) <= {0, 1}:
-            return True
+    if rule.symbols:
+        from symdice._symbolic.markov.transients import open_run
+
+        if open_run(lower(rule)):
+            return {*outcomes_of(rule)} <= {0, 1}
+        with suppress(UnsupportedError):
+            if is_bounded_by_0_and_1(rule):
+                return True
     return bool(cancelled(roll.pmf(0) + roll.pmf(1) - 1) == 0)
 
 

@@ -28,7 +28,6 @@ from symdice._api.callbacks.watching import is_comparison_in_callback
 from symdice._api.construction.handles import rule_of, rule_or_name, rule_or_outcome
 from symdice._api.construction.lint import require_faces_spelt_right
 from symdice._api.construction.validation import substituted, validated
-from symdice._api.queries import joint as joint_queries
 from symdice._api.queries.outcomes import require_outcomes_spelt_right
 from symdice._api.queryable import Queryable
 from symdice._limits.deadline import request
@@ -40,7 +39,6 @@ from symdice._rules.syntax import nodes, pools
 from symdice._rules.syntax.count_formulas import CountValues
 from symdice._rules.syntax.nodes import Const, Rule
 from symdice._serialize.tags import Reduced, loads, reduced
-from symdice._symbolic.domain import conditions
 from symdice.errors import RuleError
 
 Faces = int | str | Iterable[Any]
@@ -50,6 +48,8 @@ Verb = TypeVar("Verb", bound=Callable[..., "Distribution"])
 def roll_of(rule: Rule) -> "Distribution":
     """The public object for a rule. `rule_of` is the inverse."""
     if rule.symbols:
+        from symdice._symbolic.domain import conditions
+
         conditions.require_one_meaning(rule)
     return _holding(rule)
 
@@ -126,6 +126,8 @@ class Distribution(Queryable):
         >>> ((n - 1) @ d(k).explode()).assuming(n <= 9).domain
         (k >= 2) & (n <= 9) & (n - 1 >= 0)
         """
+        from symdice._symbolic.domain import conditions
+
         return conditions.as_condition(self._rule)
 
     @request
@@ -713,6 +715,8 @@ class Joint:
         >>> (n @ d(3)).tally(a=1, b=2).probability(a=k, b=0)
         binomial(n, k)/3**n
         """
+        from symdice._api.queries import joint as joint_queries
+
         test, wanted = read_condition(condition, counts, self.names)
         if test is not None and not wanted:
             return roll_of(self._counts.scored(test)).pmf(1)
@@ -738,6 +742,8 @@ class Joint:
         >>> (n @ d(6)).tally(hits=[5, 6], ones=[1]).covariance("hits", "ones")
         -n/18
         """
+        from symdice._api.queries import joint as joint_queries
+
         return with_hooks(joint_queries.covariance(self._counts, first, second))
 
     @request
@@ -749,6 +755,8 @@ class Joint:
         >>> (n @ d(6)).tally(ones=1, sixes=6).correlation("ones", "sixes")
         -1/5
         """
+        from symdice._api.queries import joint as joint_queries
+
         return with_hooks(joint_queries.correlation(self._counts, first, second))
 
     @request

@@ -7,32 +7,27 @@ from sympy import Expr, S, Symbol
 from symdice import symbols as standard
 from symdice._algebra.expressions.hooks import with_hooks
 from symdice._api.construction.handles import RollHandle
-from symdice._api.plotting import plot
 from symdice._api.queries import moments, quantiles, tables
 from symdice._api.queries.chances import all_chances, chance, pmfs
-from symdice._api.queries.notebook import summary
 from symdice._api.queries.requirements import (
     concrete_core,
     integer_core,
     new_variable,
     require_no_symbols,
 )
-from symdice._api.recurrence import Recurrence, recurrence
 from symdice._limits.deadline import request
 from symdice._numeric.evaluate import law
 from symdice._numeric.sparse import is_sparse
-from symdice._render.plots.figure import Figure
 from symdice._render.tabular.table import Table
 from symdice._rules import values
 from symdice._rules.describe import spelling, words
-from symdice._rules.simulate.rolls import sample
 from symdice._rules.syntax.nodes import Rule
-from symdice._symbolic.coefficients.periodic import leading_term
-from symdice._symbolic.pgf.polynomial_factor import polynomial_factor
-from symdice._symbolic.questions import Question
 
-if TYPE_CHECKING:  # the prover is loaded on first use, so that asking for odds starts quickly
+if TYPE_CHECKING:  # these are loaded on first use, so that asking for odds starts quickly
     from symdice._api.proofs import Proof
+    from symdice._api.recurrence import Recurrence
+    from symdice._render.plots.figure import Figure
+    from symdice._symbolic.questions import Question
 
 
 class Queryable(RollHandle):
@@ -171,7 +166,9 @@ class Queryable(RollHandle):
         >>> (n @ d(6).explode().count(at_least=5)).pgf()
         ((z + 4)/(6 - z))**n
         """
-        return with_hooks(moments.pgf(self._rule, z))
+        from symdice._api.queries.moment_formulas import pgf
+
+        return with_hooks(pgf(self._rule, z))
 
     @request
     def tail(self, k: Symbol = standard.k) -> Expr:
@@ -180,6 +177,8 @@ class Queryable(RollHandle):
         >>> (3 @ d(6).explode().count(at_least=5)).tail()
         125*k**2/(54*6**k)
         """
+        from symdice._symbolic.coefficients.periodic import leading_term
+
         node, k = concrete_core(self._rule, "the tail"), new_variable(self._rule, k)
         return S.Zero if is_sparse(node) else with_hooks(leading_term(law(node), k))
 
@@ -190,11 +189,13 @@ class Queryable(RollHandle):
         >>> (2 @ d(6).explode().count(at_least=5)).polynomial_factor()
         5*k/3 - 1/3
         """
+        from symdice._symbolic.pgf.polynomial_factor import polynomial_factor
+
         node = integer_core(self._rule, "a polynomial factor")
         return with_hooks(polynomial_factor(node, new_variable(self._rule, k)))
 
     @request
-    def recurrence(self, along: Literal["size", "outcome"] | None = None) -> Recurrence:
+    def recurrence(self, along: Literal["size", "outcome"] | None = None) -> "Recurrence":
         """A linear recurrence for the chances, `along` the "size" or the "outcome".
 
         The default is one in the size and the outcome for a pool whose size is a symbol, and
@@ -204,6 +205,8 @@ class Queryable(RollHandle):
         >>> (n @ d(6).explode().count(at_least=5)).recurrence().equation
         Eq(P(n, k), P(n, k - 1)/6 + 2*P(n - 1, k)/3 + P(n - 1, k - 1)/6)
         """
+        from symdice._api.recurrence import recurrence
+
         return recurrence(self, along)
 
     @request
@@ -238,6 +241,8 @@ class Queryable(RollHandle):
         >>> len(scores), scores == (3 @ d(6)).sample(6, seed=1)
         (6, True)
         """
+        from symdice._rules.simulate.rolls import sample
+
         require_no_symbols(self._rule, "rolling")
         if not (seed is None or isinstance(seed, str)):
             seed = values.integer(seed, "the seed")
@@ -249,7 +254,7 @@ class Queryable(RollHandle):
         low: int | None = None,
         high: int | None = None,
         *,
-        ask: Question | None = None,
+        ask: "Question | None" = None,
         title: str | None = None,
         **sweep: Any,
     ) -> Table:
@@ -266,12 +271,14 @@ class Queryable(RollHandle):
         """
         return tables.table(self._rule, low, high, ask, title, sweep)
 
-    def plot(self, low: int | None = None, high: int | None = None, **options: Any) -> Figure:
+    def plot(self, low: int | None = None, high: int | None = None, **options: Any) -> "Figure":
         """A figure of the outcomes from `low` to `high`, with the `options` of `symdice.plot`.
 
         >>> d(6).explode().plot(1, 18, ask="at_least")
         <Figure of 1 curve(s)>
         """
+        from symdice._api.plotting import plot
+
         return plot(self, low=low, high=high, **options)
 
     @request
@@ -293,4 +300,6 @@ class Queryable(RollHandle):
 
     @request
     def _repr_markdown_(self) -> str:
+        from symdice._api.queries.notebook import summary
+
         return summary(self._rule)

@@ -9,7 +9,8 @@ from symdice._algebra.expressions.hooks import with_hooks
 from symdice._algebra.expressions.substitution import fresh_symbols
 from symdice._api.construction.handles import RollHandle, rule_of
 from symdice._api.construction.validation import substituted
-from symdice._api.queries.chances import chance, outcome_symbol
+from symdice._api.queries.chance_formulas import outcome_symbol
+from symdice._api.queries.chances import chance
 from symdice._api.queries.requirements import integer_core
 from symdice._limits.deadline import request
 from symdice._numeric.refusals import NoFormula, no_formula

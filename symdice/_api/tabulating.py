@@ -1,12 +1,14 @@
 """`table` and `summary`: several rolls in one table."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symdice._api.queries import events, lineups, overviews, sweeps, tables
 from symdice._limits.deadline import request
 from symdice._render.tabular.table import Table, table_of
-from symdice._symbolic.questions import Question
+
+if TYPE_CHECKING:
+    from symdice._symbolic.questions import Question
 
 
 @request
@@ -14,7 +16,7 @@ def table(
     *rolls: Any,
     low: int | None = None,
     high: int | None = None,
-    ask: Question = "pmf",
+    ask: "Question" = "pmf",
     labels: Sequence[Any] | None = None,
     title: Any = None,
     **sweep: Any,

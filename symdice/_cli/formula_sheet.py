@@ -22,7 +22,7 @@ from symdice._api.closed_forms import ClosedForm
 from symdice._api.conjectures import derived_or_conjectured
 from symdice._api.construction.handles import rule_of
 from symdice._api.distribution import Distribution
-from symdice._api.queries.chances import outcome_symbol
+from symdice._api.queries.chance_formulas import outcome_symbol
 from symdice._api.queries.table_like import is_idle, table_for
 from symdice._api.recurrence import Recurrence
 from symdice._cli.terminal import note

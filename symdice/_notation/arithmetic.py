@@ -28,9 +28,6 @@ from symdice._notation.parser import require_short_numbers
 from symdice._rules.core.lower import lower
 from symdice._rules.syntax import nodes
 from symdice._rules.visitors import memoized_visitor
-from symdice._symbolic.bounds import bounds
-from symdice._symbolic.domain.evident import divisors
-from symdice._symbolic.simplify.refine import holds
 from symdice.errors import NotationError, UnsupportedError
 
 _OPERATORS = {"+": operator.add, "-": operator.sub, "/": operator.truediv, **nodes.OPERATORS}
@@ -114,6 +111,8 @@ def _of_expressions(op: str, left: Expr, right: Expr, text: str, dialect: Conven
 
 def _require_divisors_kept(operands: Sequence[Expr], result: Expr, text: str) -> None:
     """SymPy forgets a divisor that cancels, though it may be 0."""
+    from symdice._symbolic.domain.evident import divisors
+
     written = {x for operand in operands for x in divisors(operand) if x.is_zero is None}
     if lost := sorted(written.difference(divisors(result)), key=str):
         raise NotationError(f"{text} has no value where {lost[0]} is 0; cancel it yourself")
@@ -212,6 +211,9 @@ def _odd_extension(roll: Distribution, function: Callable[[Distribution], Any]) 
 @memoized_visitor
 def lower_bound(rule: nodes.Rule) -> Expr:
     """A number below every outcome, whatever values the symbols take. It may be -oo."""
+    from symdice._symbolic.bounds import bounds
+    from symdice._symbolic.simplify.refine import holds
+
     region = Region.of(rule.symbols)
     try:
         low = bounds(lower(rule), region).low

@@ -393,7 +393,7 @@ class Builder:
             if number.free_symbols or not is_lenient or number.variance() != 0:
                 raise NotationError("the sides of a die must be a number or a symbol, not a roll")
             return d(number.mean())
-        return d(1 if is_lenient and number == count == 0 else as_roll(number).mean())
+        return d(1 if is_lenient and number == count == 0 else _as_sides(number))
 
     def _weighted_die(self, entries: Sequence[Any]) -> Distribution:
         weights: dict[int, Any] = {}
@@ -404,6 +404,11 @@ class Builder:
             self._in_weight = False
             weights[face] = weights.get(face, 0) + values.number(weight, "a weight")
         return d(weights)
+
+
+def _as_sides(number: Expr) -> Any:
+    """The number, which has to be whole. A formula is simplified as the mean of a roll is."""
+    return int(number) if number.is_Integer else as_roll(number).mean()
 
 
 def _rolls_to(arguments: Sequence[Any]) -> Distribution:

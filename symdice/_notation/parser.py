@@ -1,19 +1,27 @@
 """What the grammars share: normalizing a text, running Lark, and wording a syntax error."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput
+from lark import __version__ as lark_version
 from sympy import Basic, Rational
 
 from symdice._limits.sizes import require
 from symdice._notation.diagnostics import error_at
+from symdice._render.files import write_files
 from symdice._rules.values import shown
-from symdice.errors import NotationError
+from symdice.errors import NotationError, OutputError
 
 Hint = Callable[[str, int], str]
 """Gives advice on a text that does not parse, from the position at which the parser stopped."""
@@ -60,7 +68,16 @@ def _in_ascii(character: str) -> str:
 
 @cache
 def lalr_parser(grammar: str) -> Lark:
-    return Lark(grammar, parser="lalr", propagate_positions=True, g_regex_flags=re.ASCII)
+    """The parser, whose tables take long to build, and so are kept beside Python's bytecode."""
+    digest = sha256(f"{lark_version} {sys.version} {grammar}".encode()).hexdigest()[:16]
+    saved = Path(__spec__.cached or __file__).with_name(f"grammar-{digest}.lark")
+    with suppress(OSError, EOFError, UnpicklingError), saved.open("rb") as file:
+        return Lark.load(file)
+    parser = Lark(grammar, parser="lalr", propagate_positions=True, g_regex_flags=re.ASCII)
+    parser.save(tables := BytesIO())
+    with suppress(OutputError):
+        write_files({saved: tables.getvalue()})
+    return parser
 
 
 def accepts(grammar: str, text: str) -> bool:

@@ -264,9 +264,8 @@ class Law:
         The bracket grows from the mean, by steps that begin at a standard deviation and double.
         """
         # Starting at the mean, a roll too large for this is refused before any work is done.
-        mean, variance = self.mean_and_variance()
-        low = high = floor(mean)
-        step = isqrt(floor(variance)) + 1
+        low = high = floor(self.mean)
+        step = isqrt(floor(self.variance)) + 1
         while self.at_most(low) >= q:
             low, step = low - step, 2 * step
         while self.at_most(high) < q:
@@ -276,12 +275,15 @@ class Law:
             low, high = (low, middle) if self.at_most(middle) >= q else (middle, high)
         return high
 
-    def mean_and_variance(self) -> tuple[Fraction, Fraction]:
-        """Each is a sum over the factors, each times its exponent."""
+    @property
+    def mean(self) -> Fraction:
+        """Like the variance, it is a sum over the factors, each times its exponent."""
+        return Fraction(sum(e * first for (_, first), e in self.factor_moments(1)))
+
+    @property
+    def variance(self) -> Fraction:
         parts = self.factor_moments(2)
-        means = (e * first for (_, first, _), e in parts)
-        variances = (e * (second - first**2) for (_, first, second), e in parts)
-        return sum(means, Fraction(0)), sum(variances, Fraction(0))
+        return Fraction(sum(e * (second - first**2) for (_, first, second), e in parts))
 
     def factor_moments(self, order: int) -> list[tuple[list[Fraction], int]]:
         """G as a product of powers: each factor's raw moments 0..order, and its exponent.

@@ -9,6 +9,7 @@ from symdice._limits.deadline import attempt
 from symdice._rules.dag import Node
 from symdice._rules.recursion import Replay
 
+T = TypeVar("T")
 Visitor = TypeVar("Visitor", bound=Callable[..., Any])
 _SHALLOW = 12
 """How many levels of a rule are visited on Python's own stack."""
@@ -39,6 +40,11 @@ def memoized_visitor(function: Visitor) -> Visitor:
 def memoize_result(visitor: Any, node: Node, result: object) -> None:
     """Give a visitor a result that was worked out on the way to building the node."""
     node.memo[visitor.__wrapped__, ()] = result
+
+
+def known_result(visitor: Callable[[Any], T], node: Node) -> T | None:
+    """What a visitor gives for this node, if that has been worked out already."""
+    return node.memo.get((cast(Any, visitor).__wrapped__, ()))
 
 
 def _replayed(key: Hashable, work: Callable[[], Any]) -> Any:

@@ -11,7 +11,7 @@ from sympy import Eq, Piecewise, Rational, Symbol
 from symdice import explain, parse
 from symdice._api.checks import FormulaChecks
 from symdice._api.construction.handles import rule_of
-from symdice._api.queries.chances import outcome_symbol
+from symdice._api.queries.chance_formulas import outcome_symbol
 from symdice._cli.commands import run
 from symdice.symbols import z
 

@@ -7,7 +7,7 @@ from known import evaluate
 import symdice
 from symdice import Process, d, limits
 from symdice._api.construction.handles import rule_of
-from symdice._api.queries.chances import outcome_symbol
+from symdice._api.queries.chance_formulas import outcome_symbol
 from symdice._limits.deadline import OutOfTime, request
 from symdice.errors import LimitError, RuleError, UnsupportedError
 from symdice.symbols import n, p

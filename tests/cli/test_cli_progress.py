@@ -59,6 +59,8 @@ from symdice._cli.commands import cli
 from symdice._limits.deadline import announce
 from symdice.errors import RuleError
 
+cli.commands = dict(cli.commands)
+
 @cli.command(cls=Command)
 def work():
     time.sleep(0.8)

@@ -20,7 +20,6 @@ from symdice._rules.core.lower import lower
 from symdice._rules.outcomes import Outcome
 from symdice._rules.syntax.cells import Cell, Terms
 from symdice._rules.syntax.nodes import Rule, items_of
-from symdice._symbolic.domain.conditions import context_for
 
 _SPARE_UNKNOWNS = 2
 """How many unbounded rolls the function may make of its own, and test against its argument."""
@@ -33,6 +32,8 @@ def unbounded_span(rule: Rule) -> Interval | None:
         return None
     if not rule.symbols:
         return None if (span := support(lower(rule))).is_finite else span
+    from symdice._symbolic.domain.conditions import context_for
+
     with suppress(NoFormula):
         low, high = ends = context_for(rule).bounds(lower(rule))
         if not ends.is_finite:

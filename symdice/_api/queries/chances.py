@@ -1,183 +1,71 @@
-"""The chances of a rule's outcomes: numbers where nothing is symbolic, and formulas otherwise."""
+"""The chances of a rule's outcomes. What has symbols is passed on to `chance_formulas`."""
 
-import operator
-from collections.abc import Callable, Collection
-from contextlib import suppress
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sympy import Dummy, Eq, Expr, Integer, Mod, Piecewise, S, Sum, Symbol
+from sympy import Expr, S
 
-from symdice import symbols
-from symdice._algebra.expressions.substitution import fresh_symbols
-from symdice._algebra.measure import Measure
-from symdice._algebra.polynomials.expansion import expanded_size, multiplied_out
-from symdice._algebra.polynomials.factoring import factor_positive
 from symdice._algebra.rationals import rational, reduced_rationals
-from symdice._api.queries import symbolic
-from symdice._api.queries.outcomes import outcomes_of
 from symdice._api.queries.requirements import integer_core
-from symdice._limits.deadline import poll, refuse_if_hopeless, suppress_unless_late, tracked
+from symdice._limits.deadline import refuse_if_hopeless, tracked
 from symdice._limits.sizes import require
 from symdice._numeric import windows
 from symdice._numeric.evaluate import measure, support
 from symdice._numeric.sparse import extent
-from symdice._rules import assumptions, values
+from symdice._rules import values
 from symdice._rules.building import dice_verbs
-from symdice._rules.core.constructs import Core, has_fixed_outcomes
+from symdice._rules.core.constructs import Core
 from symdice._rules.core.lower import lower
-from symdice._rules.outcomes import Outcome, in_table_order, outcome, require_spelt_right
+from symdice._rules.outcomes import Outcome, in_table_order, outcome
 from symdice._rules.syntax.nodes import Rule
-from symdice._rules.values import Whole
-from symdice._rules.visitors import memoized_visitor
-from symdice._symbolic.domain.conditions import context_for
-from symdice._symbolic.markov import transients
-from symdice._symbolic.markov.transients import mean_of, open_run, outcomes
-from symdice._symbolic.pgf import mixtures
-from symdice._symbolic.questions import Question, outcome_by_outcome
-from symdice._symbolic.simplify.refine import refined
-from symdice.errors import LimitError, RuleError, UnsupportedError
+from symdice.errors import UnsupportedError
 
-_TESTS = {"pmf": operator.eq, "at_least": operator.ge, "at_most": operator.le}
+if TYPE_CHECKING:
+    from symdice._symbolic.questions import Question
 
 
 def all_chances(rule: Rule) -> dict[Outcome, Expr]:
     """Each possible outcome of a finite roll with its chance, in the order of a table."""
+    if rule.symbols:
+        from symdice._api.queries import chance_formulas
+
+        return chance_formulas.all_chances(rule)
     node = lower(rule)
-    may_be_endless = rule.non_integer is None and not (rule.symbols or extent(node).is_finite)
-    if may_be_endless and None in support(node):
+    if rule.non_integer is None and not extent(node).is_finite and None in support(node):
         raise UnsupportedError(
             "chances lists every outcome, and this roll has no end; ask for .pmfs(low, high), or "
             "cap it with depth= or minimum()"
         )
-    if open_run(node):
-        tests = {x: partial(operator.eq, x) for x in transients.reached(node)}
-        return {x: _after_steps(rule, test, refined) for x, test in tests.items()}
-    if not has_fixed_outcomes(node):
-        formulas = {x: chance(rule, "pmf", x) for x in outcomes_of(rule)}
-        return {x: formula for x, formula in formulas.items() if formula != 0}
     chances = measure(node).chances()
-    return {x: _tidied(chances[x]) if rule.symbols else chances[x] for x in in_table_order(chances)}
+    return {x: chances[x] for x in in_table_order(chances)}
 
 
-def chance(rule: Rule, question: Question, k: Any) -> Expr:
+def chance(rule: Rule, question: "Question", k: Any) -> Expr:
     """The chance of exactly, at least or at most `k`, which may hold symbols."""
     node = lower(rule)
     if rule.non_integer is not None:
-        return _chance_among_names(rule, question, k)
-    may_be_named = question == "pmf" and dice_verbs.possible_name(rule) is not None
-    if (
-        may_be_named
-        and isinstance(k, str | tuple)
-        and not isinstance(outcome(k, "an outcome"), int)
-    ):
-        return S.Zero
-    if isinstance(at := _asked_outcome(rule, question, k), Expr):
-        formula = _formula(rule, question, at)
-        if question == "pmf" and not rule.symbols:
-            formula = outcome_by_outcome(formula, at)
-        if values.is_whole(at):
-            return formula
-        return Piecewise((formula, Eq(Mod(at, 1), 0)), (0, True))
-    if not rule.symbols:
-        return rational(getattr(windows.law_on(node, at, at), question)(at))
-    test = _TESTS[question]
-    if open_run(node):
-        return _after_steps(rule, lambda value: test(value, at))
-    if listed := mixtures.tabulated_recursion(node):
-        return listed.map(lambda value: test(value, at)).where(bool).chances().get(True, S.Zero)
-    return _formula(rule, question, Integer(at))
+        from symdice._api.queries.chance_formulas import chance_among_names
 
-
-def _after_steps(
-    rule: Rule, test: Callable[[Any], Any], finish: symbolic.Finish | None = None
-) -> Expr:
-    """The chance of passing the test, for a roll that reads a process after n steps.
-
-    By default the formula is finished as that of the number of steps is, so that the two agree.
-    """
-    node = lower(rule)
-    if not (finish or any(transients.weighs_by(node, symbol) for symbol in node.symbols)):
-        finish = symbolic.tidy
-    return symbolic.formula(
-        rule, "the chances", lambda context, _: mean_of(node, test, context.valid), finish=finish
-    )
-
-
-def _chance_among_names(rule: Rule, question: Question, wanted: Any) -> Expr:
+        if question != "pmf":
+            integer_core(rule, question)  # refuses, as names and tuples have no order
+        return chance_among_names(rule, outcome(k, "an outcome"))
     if question != "pmf":
-        integer_core(rule, question)  # refuses, as names and tuples have no order
-    node, key = lower(rule), outcome(wanted, "an outcome")
-    possible: Collection[Outcome]
-    if open_run(node):
-        if key in (possible := outcomes(node)):
-            return _after_steps(rule, lambda state: state == key)
-    elif not has_fixed_outcomes(node):
-        if key in (possible := outcomes_of(rule)):
-            return symbolic.formula(
-                rule, "the chances", lambda context, part: context.table(part).get(key, S.Zero)
-            )
-    elif key in (possible := (whole := measure(node)).weights):
-        return _tidied(Measure({key: whole.weights[key]}, whole.total).chances()[key])
-    require_spelt_right([key], lambda: possible)
-    return S.Zero
-
-
-def _asked_outcome(rule: Rule, question: Question, k: Any) -> Whole:
-    """The outcome that a question is about. A bound is rounded inwards."""
-    if question == "pmf":
-        at = values.whole(k, "an outcome")
-        if isinstance(at, Expr) and not values.is_whole(at) and not _is_whole_if_declared(at):
-            raise RuleError(
-                f"the outcome {at} need not be a whole number; write floor({at}), or P(X.eq({at}))"
-            )
-    else:
         at = values.rounded(values.bound(k, "a bound"), up=question == "at_least")
-    if isinstance(at, Expr):
-        assumptions.require_one_per_name(rule.symbols | at.free_symbols)
-        if at == symbols.k and at not in rule.symbols and _can_be_negative(rule):
-            raise RuleError(
-                "this roll can be negative, and a formula in k holds only from 0 up; ask for one "
-                "in symdice.symbols.v, which is an integer of either sign"
-            )
-    return at
+    elif _is_absent_name(rule, k):
+        return S.Zero
+    else:
+        at = values.whole(k, "an outcome")
+    if rule.symbols or isinstance(at, Expr):
+        from symdice._api.queries import chance_formulas
+
+        return chance_formulas.chance(rule, question, at)
+    return rational(getattr(windows.law_on(node, at, at), question)(at))
 
 
-def _is_whole_if_declared(value: Expr) -> bool:
-    """Whether this is a whole number if its symbols that have no assumptions are."""
-    bare = (symbol for symbol in value.free_symbols if symbol.is_real is None)
-    return values.is_whole(value.xreplace({symbol: Dummy(integer=True) for symbol in bare}))
-
-
-@memoized_visitor
-def _can_be_negative(rule: Rule) -> bool:
-    """Bounds on the outcomes need not be reached, so where they allow it the chance decides."""
-    if not rule.symbols:
-        return (least := support(lower(rule))[0]) is None or least < 0
-    with suppress(UnsupportedError):
-        context = context_for(rule)
-        if (low := context.bounds(lower(rule)).low) is not None and context.holds(low >= 0):
-            return False
-    return bool(chance(rule, "at_most", -1) != 0)
-
-
-def outcome_symbol(rule: Rule) -> Symbol:
-    """A symbol for the outcome in the roll's formulas. It is k, unless the roll has a k already.
-
-    It is declared nonnegative if the roll is known never to be negative.
-    """
-    is_taken = any(symbol.name == "k" for symbol in rule.symbols)
-    name = next(fresh_symbols(set(rule.symbols), "x")).name if is_taken else symbols.k.name
-    with suppress_unless_late(UnsupportedError, LimitError):
-        if not _can_be_negative(rule):
-            return Symbol(name, integer=True, nonnegative=True)
-    return Symbol(name, integer=True)
-
-
-def _formula(rule: Rule, question: Question, k: Expr) -> Expr:
-    return symbolic.formula(
-        rule, "the chances", lambda context, part: context.chance(part, question, k), k.free_symbols
-    )
+def _is_absent_name(rule: Rule, k: Any) -> bool:
+    """Whether `k` is a name or a tuple, asked of a roll whose own such outcomes cannot come up."""
+    if not isinstance(k, str | tuple) or dice_verbs.possible_name(rule) is None:
+        return False
+    return not isinstance(outcome(k, "an outcome"), int)
 
 
 def pmfs(rule: Rule, low: int, high: int) -> list[Expr]:
@@ -201,19 +89,3 @@ def column(node: Core, question: str, low: int, high: int) -> list[Expr]:
         return reduced_rationals(*law.cumulative(low, high), law.base)
     below, denominator = law.cumulative(low - 1, high - 1)
     return reduced_rationals([denominator - weight for weight in below], denominator, law.base)
-
-
-def _tidied(value: Expr) -> Expr:
-    """A polynomial in counts multiplied out, and any other rational function factored."""
-    if value.is_Rational or value.has(Sum):
-        return value
-    poll("tidying a formula")
-    if isinstance(value, Piecewise):
-        return Piecewise(*((_tidied(part), when) for part, when in value.args))
-    if not value.is_rational_function() or expanded_size(value).terms > symbolic.MOST_TERMS_TO_TIDY:
-        return value
-    with suppress_unless_late(LimitError):
-        if symbolic.is_polynomial_in_counts(value):
-            return multiplied_out(value)
-        return factor_positive(value)
-    return value

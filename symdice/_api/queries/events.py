@@ -20,8 +20,6 @@ from symdice._rules.assumptions import split_assumptions
 from symdice._rules.core.lower import lower
 from symdice._rules.syntax import nodes
 from symdice._rules.syntax.nodes import Rule
-from symdice._symbolic.domain.conditions import context_for
-from symdice._symbolic.questions import integers_in
 from symdice.errors import UnsupportedError
 
 _MAY_TEST = nodes.Then | nodes.ByCases | nodes.Tally | nodes.Mixture | nodes.Extreme
@@ -46,9 +44,17 @@ def is_event(rule: Rule) -> bool:
         with suppress(UnsupportedError):
             if not rule.symbols:
                 return {*support(lower(rule))} <= {0, 1}
-            possible = integers_in(context_for(rule).bounds(lower(rule)))
-            return possible is not None and {*possible[:3]} <= {0, 1}
+            return is_bounded_by_0_and_1(rule)
     return False
+
+
+def is_bounded_by_0_and_1(rule: Rule) -> bool:
+    """Whether the bounds of a rule with symbols show that it gives only 0 or 1."""
+    from symdice._symbolic.domain.conditions import context_for
+    from symdice._symbolic.questions import integers_in
+
+    possible = integers_in(context_for(rule).bounds(lower(rule)))
+    return possible is not None and {*possible[:3]} <= {0, 1}
 
 
 def are_asked(rules: Sequence[Rule], low: int | None, high: int | None, ask: str | None) -> bool:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from sympy import Expr, S
 
 from symdice._algebra.rationals import decimal_digits
-from symdice._api.queries import events, listings, moments
+from symdice._api.queries import events, listings, moment_formulas, moments
 from symdice._limits.deadline import OutOfTime, optional_part
 from symdice._render.decimals import DEFAULT_DIGITS
 from symdice._render.formulas.tex_printer import LONGEST_NUMBER
@@ -34,7 +34,7 @@ def summary(rule: Rule) -> str:
     if rule.non_integer is not None:
         return _summary_of_names(rule)
     asked: dict[tuple[str, str], Callable[[], Expr]] = {
-        ("the generating function", "G(z)"): lambda: moments.pgf(rule, z),
+        ("the generating function", "G(z)"): lambda: moment_formulas.pgf(rule, z),
         ("the mean", r"\text{mean}"): lambda: moments.moment(rule, 1),
         ("the variance", r"\text{variance}"): lambda: moments.variance(rule),
     }

@@ -30,7 +30,6 @@ from symdice._rules.core.functions import Affine
 from symdice._rules.core.keeps import as_kept_sum
 from symdice._rules.syntax.nodes import Rule
 from symdice._rules.visitors import memoized_visitor
-from symdice._symbolic.moments import raw_moments
 
 _PLACES = 4
 _MOST_RATIOS = 250
@@ -105,7 +104,7 @@ class _Capped(NamedTuple):
 @memoized_visitor
 def _capped(node: Core, tolerance: Fraction) -> _Capped:
     if not _has_long_keep(node):
-        _, first, second = map(fraction, raw_moments.moments(node, 2))
+        _, first, second = map(fraction, moments.raw_moments(node, 2))
         return _Capped(first, second - first**2, Fraction(0))
     match node:
         case core.Sum(terms):
@@ -144,5 +143,4 @@ def _excess(die: Law, cap: int) -> Fraction:
     """The mean square of the amount by which the die passes the cap."""
     if not (part := between(die, cap + 1, None)):
         return Fraction(0)
-    centre, variance = part.law.mean_and_variance()
-    return part.chance * (variance + (centre - cap) ** 2)
+    return part.chance * (part.law.variance + (part.law.mean - cap) ** 2)

@@ -21,9 +21,10 @@ from symdice._api.queries import (
 from symdice._api.queries.chances import column
 from symdice._api.queries.requirements import concrete_core
 from symdice._limits.deadline import tracked
-from symdice._limits.sizes import require, require_room
+from symdice._limits.sizes import limit, require, require_room
 from symdice._numeric import windows
 from symdice._numeric.evaluate import law, measure, support
+from symdice._numeric.sparse import extent
 from symdice._render.prose.fitting import abridged
 from symdice._render.prose.inline import Prose
 from symdice._render.prose.phrases import prose, with_symbols
@@ -79,6 +80,12 @@ def span(node: Core, low: int | None, high: int | None, most: int = 20_000) -> t
     return start, end
 
 
+def _is_narrow(node: Core) -> bool:
+    """Whether the roll's bounds alone show that it has few enough outcomes for a table."""
+    bounds = extent(node)
+    return bounds.is_finite and bounds.high - bounds.low < limit("rows")
+
+
 def _is_bulky(node: Core, rows: int) -> bool:
     """Whether this many of a finite roll's fractions come to too many digits."""
     bits = sum(e * sum(f).bit_length() for f, e in law(node).numerator.items())
@@ -105,7 +112,7 @@ def table(
     node = concrete_core(rule, "a table")
     if rows := far_apart.outcomes([node], low, high, span):
         return of_far_outcomes(rule, rows, ask, title)
-    if low is None and high is None and not rounded_moments.are_rounded(rule):
+    if low is None and high is None and not (_is_narrow(node) or rounded_moments.are_rounded(rule)):
         # The spread is known without the chances.
         require("rows", isqrt(int(moments.variance(rule))), "a table of outcomes this far apart")
     low, high = span(node, low, high)

@@ -1,32 +1,17 @@
 """The `symdice` command and its exit status. Each subcommand has a module of its name.
 
-Every one of those modules is loaded at start-up. So a command that needs something slow to import,
-such as the prover, the documents or the games, imports it when it runs.
+Only the module of the command that runs is loaded.
 """
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 import click
 
 import symdice
-from symdice._cli.commands import (
-    anydice,
-    compare,
-    derive,
-    edge,
-    explain,
-    formula,
-    needed,
-    plot,
-    pmf,
-    prove,
-    summary,
-    table,
-    threshold,
-)
 from symdice._cli.rolls import DICE
 from symdice._cli.terminal import note
 from symdice.errors import ProofError, SymdiceError
@@ -36,7 +21,7 @@ _SETTINGS: dict[str, Any] = {"help_option_names": ["-h", "--help"], "max_content
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and give its exit status: 1 for a claim not proved, 2 for a refusal."""
-    command = table.table if _lacks_a_command(arguments) else cli
+    command = cli.commands["table"] if _lacks_a_command(arguments) else cli
     try:
         with command.make_context("symdice", list(arguments), **_SETTINGS) as context:
             return command.invoke(context) or 0
@@ -70,24 +55,27 @@ def _lacks_a_command(arguments: Sequence[str]) -> bool:
     return not is_word or is_stat
 
 
-@click.group(
-    commands=[
-        pmf.pmf,
-        table.table,
-        summary.summary,
-        formula.formula,
-        threshold.threshold,
-        needed.needed,
-        compare.compare,
-        edge.edge,
-        prove.prove,
-        plot.plot,
-        explain.explain,
-        anydice.anydice,
-        derive.derive,
-    ],
-    context_settings=_SETTINGS,
-)
+class _Subcommands(Mapping[str, click.Command]):
+    """The commands by name, each imported when it is looked up."""
+
+    _NAMES = (
+        *("pmf", "table", "summary", "formula", "threshold", "needed", "compare", "edge"),
+        *("prove", "plot", "explain", "anydice", "derive"),
+    )
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in self._NAMES:
+            raise KeyError(name)
+        return getattr(import_module(f"{__name__}.{name}"), name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._NAMES)
+
+    def __len__(self) -> int:
+        return len(self._NAMES)
+
+
+@click.group(commands=_Subcommands(), context_settings=_SETTINGS)
 @click.version_option(symdice.__version__, prog_name="symdice")
 def cli() -> None:
     """Exact odds, formulas and checked proofs for dice.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sympy import Expr, Piecewise, S, Sum, Symbol
 
-from symdice._api.queries import chances
+from symdice._api.queries.chance_formulas import outcome_symbol
 from symdice._api.queries.table_like import table_for
 from symdice._api.recurrence import equations
 from symdice._limits.deadline import announce
@@ -61,7 +61,7 @@ class Pmf(NamedTuple):
 
 
 def find_pmf(derivation: Derivation) -> Pmf:
-    k = chances.outcome_symbol(derivation.rule)
+    k = outcome_symbol(derivation.rule)
     formula, check = _pmf_and_check(derivation, k)
     cases = formula.args if isinstance(printable(formula), Piecewise) else ()
     is_long_list = len(cases) > _MOST_CASES and all(value.is_Rational for value, _ in cases)

@@ -32,8 +32,6 @@ from symdice._rules.syntax.count_formulas import (
 )
 from symdice._rules.syntax.nodes import CountedFaces, Rule
 from symdice._rules.syntax.recorded import CountFunction, CountPieces
-from symdice._symbolic.domain import conditions
-from symdice._symbolic.pgf.joint import joint_pgf
 from symdice.errors import LimitError, RuleError, UnsupportedError
 
 _MOST_DICE_TO_LIST = 200
@@ -262,6 +260,8 @@ class CountedPool:
             substituted(self.pool, by_name),
         )
         if pool.symbols:
+            from symdice._symbolic.domain import conditions
+
             conditions.require_one_meaning(pool)
         counts = replace(self, pool=pool, assumed=assumed, fixed=())
         fixed = tuple((i, substituted(nodes.Const(x), by_name).value) for i, x in self.fixed)
@@ -283,6 +283,8 @@ class CountedPool:
             raise RuleError(
                 f"pgf takes one symbol for each of the counts {', '.join(self.names)}, or none"
             )
+        from symdice._symbolic.pgf.joint import joint_pgf
+
         return joint_pgf(lowered_counts(self.pool, self._kinds), variables)
 
     def stored_conditions(self) -> list[Any]:
