@@ -267,31 +267,33 @@ def rolls_to(total):
     )
 
 
+def icepool_battle(icepool, attackers, defenders):
+    """The armies left on both sides in Risk. icepool gets integer states, and a count of rounds."""
+    base, d6 = defenders + 1, icepool.d6
+
+    def losses(attacking, defending):
+        def lost(ours, theirs):
+            wins = [a > b for a, b in zip(ours[::-1], theirs[::-1], strict=False)]
+            return -(wins.count(False) * base + wins.count(True))
+
+        best = d6.pool(attacking).highest(defending).expand()
+        return icepool.map(lost, best, d6.pool(defending).expand()).simplify()
+
+    rounds = {(a, b): losses(a, b) for a in (1, 2, 3) for b in (1, 2)}
+
+    def step(state):
+        ours, theirs = divmod(state, base)
+        return rounds[min(ours, 3), min(theirs, 2)] + state if ours and theirs else state
+
+    return icepool.Die([attackers * base + defenders]).map(step, repeat=attackers + defenders)
+
+
 def risk(armies):
-    """The armies left on both sides. icepool gets integer states, and a count of rounds."""
-
-    def with_icepool(i):
-        def losses(attacking, defending):
-            def lost(ours, theirs):
-                wins = [a > b for a, b in zip(ours[::-1], theirs[::-1], strict=False)]
-                return -(wins.count(False) * (armies + 1) + wins.count(True))
-
-            best = i.d6.pool(attacking).highest(defending).expand()
-            return i.map(lost, best, i.d6.pool(defending).expand()).simplify()
-
-        rounds = {(a, b): losses(a, b) for a in (1, 2, 3) for b in (1, 2)}
-
-        def step(state):
-            ours, theirs = divmod(state, armies + 1)
-            return rounds[min(ours, 3), min(theirs, 2)] + state if ours and theirs else state
-
-        return i.Die([armies * (armies + 2)]).map(step, repeat=2 * armies)
-
     return with_floor(
         1,
         {
             "symdice": lambda s: s.games.risk.battle(armies, armies).end().chances(),
-            "icepool": with_icepool,
+            "icepool": lambda i: icepool_battle(i, armies, armies),
         },
     )
 
