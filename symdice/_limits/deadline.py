@@ -11,10 +11,11 @@ is refused, even if some caller caught the error and found another way. The one 
 """
 
 import time
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from functools import wraps
+from itertools import pairwise
 from math import inf
 from typing import ParamSpec, TypeVar
 
@@ -34,6 +35,7 @@ _HOPELESS = 4
 _CHECK_EVERY = 0.005
 """Seconds between readings of the CPU clock, which takes a system call."""
 _REPORT_EVERY = 0.05
+_LARGEST_BATCH = 512
 _EARLIEST_INTERRUPT = 1
 """Seconds into a request. Before then, work is always left to reach its next poll."""
 _MOST_GROWTH = 2.5
@@ -240,17 +242,32 @@ def tracked(items: Collection[T], what: str, *, alike: bool = False) -> Iterator
     If the items are `alike` in cost, then once a twentieth of the limit has gone on them, their
     time so far foretells the whole, and what is hopeless is refused.
     """
+    return _tracked(enumerate(items), len(items), what, alike)
+
+
+def tracked_batches(items: Sequence[T], what: str, *, alike: bool = False) -> Iterator[Sequence[T]]:
+    """As `tracked`, for items that may each take less time than a poll, or far more.
+
+    The batches grow with the number of items done, so that none takes much of the time so far.
+    """
+    starts = [0]
+    while (done := starts[-1]) < len(items):
+        starts.append(done + min(4 + done // 4, _LARGEST_BATCH))
+    return _tracked(((i, items[i:j]) for i, j in pairwise(starts)), len(items), what, alike)
+
+
+def _tracked(numbered: Iterable[tuple[int, T]], total: int, what: str, alike: bool) -> Iterator[T]:
     current = _current.get() or _Request()
     is_outermost, start = not current.stage, current.spent() if alike else 0
     try:
-        for done, item in enumerate(items):
+        for done, item in numbered:
             if is_outermost:
-                current.stage = what, done, len(items)
+                current.stage = what, done, total
             if time.monotonic() >= current.next_check:
                 current.check(what)
                 used = current.spent() - start
                 is_foretold = alike and done > 1 and 20 * used > current.deadline
-                if is_foretold and used * len(items) / done > _HOPELESS * current.work / 1000:
+                if is_foretold and used * total / done > _HOPELESS * current.work / 1000:
                     raise current.out_of_time(what)
             yield item
     finally:

@@ -17,6 +17,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
+from operator import attrgetter
 from typing import Any, assert_never
 
 from symdice._algebra import intervals
@@ -60,7 +61,7 @@ from symdice._rules.core.keeps import KeptSum, as_kept_sum, kept_ranks
 from symdice._rules.outcomes import no_total
 from symdice._rules.syntax.count_formulas import polynomial_of
 from symdice._rules.syntax.moves import LastState, Rewards, StateAfter
-from symdice._rules.syntax.nodes import Clamp, Cut, Hands, Match, RankWeights, Worth
+from symdice._rules.syntax.nodes import Clamp, Cut, Hands, Match, RankWeights, Worth, non_integer_in
 from symdice._rules.syntax.recorded import CountFunction, CountPieces, CountTable
 from symdice._rules.visitors import memoized_visitor
 from symdice.errors import RuleError, UnsupportedError
@@ -98,9 +99,10 @@ def law(node: Core) -> Law:
             if isinstance(function, CountTable) and any(function.direction):
                 return tallies.law_along_rays(joint_counts(source, function.width), function)
             return _tabulated_law(node)
-        case core.Bind(source, branches):
-            shares = measure(source).map(dict(branches).__getitem__).weights
-            weights = tracked(shares.items(), "following each outcome")
+        case core.Bind():
+            if _only_relabels(node):
+                return _tabulated_law(node)
+            weights = tracked(_branch_shares(node).weights.items(), "following each outcome")
             return operations.mix((law(branch), weight) for branch, weight in weights)
         case core.Condition(source, match):
             assert isinstance(match, Match)
@@ -186,7 +188,9 @@ def measure(node: Core) -> Measure[Any]:
     has_no_law = (
         node.symbols or is_single_face(node) or core.needs_table(node) or core.is_state(node)
     )
-    if has_no_law or is_tabulated(node) or (isinstance(node, core.Pool) and not as_kept_sum(node)):
+    if has_no_law or is_tabulated(node) or _only_relabels(node):
+        return _tabulate(node)
+    if isinstance(node, core.Pool) and not as_kept_sum(node):
         return _tabulate(node)
     if isinstance(node, core.Map) and isinstance(node.function, Stepwise):
         window = around(*node.function.span)
@@ -200,6 +204,26 @@ def measure(node: Core) -> Measure[Any]:
 
 
 EVALUATOR = far_steps.Evaluator(measure, law)
+
+
+@memoized_visitor
+def columns(node: Core) -> finite.Columns:
+    """The `measure` in the order of a table. That of a tuple of numbers is never built."""
+    match node:
+        case core.Combine("tuple", parts) if not node.symbols and non_integer_in(parts) is None:
+            return finite.together([*map(columns, parts)])
+    return finite.Columns.in_table_order(measure(node))
+
+
+def _branch_shares(node: core.Bind) -> Measure[Core]:
+    return finite.shares(node.branches, columns(node.source))
+
+
+def _only_relabels(node: Core) -> bool:
+    """Whether this is a `Bind` whose branches are plain outcomes."""
+    return isinstance(node, core.Bind) and all(
+        type(part) is core.Constant and not part.symbols for part in node.branches.parts
+    )
 
 
 def _tabulate(node: Core) -> Measure[Any]:
@@ -219,9 +243,10 @@ def _tabulate(node: Core) -> Measure[Any]:
             return finite.composed(node, {x: far_steps.operand(node, x, EVALUATOR) for x in parts})
         case core.Map(_, source):
             return finite.composed(node, {source: measure(source)})
-        case core.Bind(source, branches):
-            reached = [branch for outcome, branch in branches if outcome in measure(source).weights]
-            return finite.composed(node, {part: measure(part) for part in (source, *reached)})
+        case core.Bind():
+            if _only_relabels(node):
+                return _branch_shares(node).map(attrgetter("value"))
+            return _branch_shares(node).bind(measure)
         case core.Condition(source, match):
             table = far_steps.operand(node, source, EVALUATOR)
             return finite.conditioned(table.where(without_symbols(match)))

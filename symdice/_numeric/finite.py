@@ -5,30 +5,37 @@ symbolic weights, and outcomes that lie far apart.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import islice, product
 from math import gcd
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
-from symdice._algebra.batches import polled
+from symdice._algebra.batches import batches, polled
+from symdice._algebra.domains import checked_product
 from symdice._algebra.measure import Measure
-from symdice._limits.sizes import require_room
+from symdice._algebra.polynomials import dense
+from symdice._limits.deadline import poll
+from symdice._limits.sizes import require, require_room
 from symdice._numeric import operations
 from symdice._numeric.law import Law
 from symdice._numeric.refusals import IMPOSSIBLE_CONDITION, no_formula, without_symbols
 from symdice._numeric.sparse import FEW_GAPS
+from symdice._rules.branches import Branches
 from symdice._rules.core import constructs as core
 from symdice._rules.core.constructs import Core
 from symdice._rules.core.functions import ZERO, Affine
 from symdice._rules.core.loop import check_ends, solve_loop
+from symdice._rules.outcomes import in_table_order
 from symdice._rules.syntax.nodes import OPERATORS, Match, Sides, Weights
 from symdice.errors import RuleError
 
 _WHAT = "listing the outcomes"
 _FEW_ROLLS = 4
 _FEW_PAIRS = 50
+_ITEMS_PER_POLL = 20_000
 
 
 def of_faces(faces: Sides | Weights) -> Measure[Any]:
@@ -59,13 +66,75 @@ def added(die: Measure[int], count: int) -> Measure[int]:
     return die.power(count, 0)
 
 
-def tuples(parts: Iterable[Measure[Any]]) -> Measure[tuple[Any, ...]]:
-    """One independent outcome of each part, listed with the last varying fastest."""
-    joint: Measure[tuple[Any, ...]] = Measure({(): 1}, 1)
+class Columns(NamedTuple):
+    """A measure as a row of outcomes and a row of their weights, so that no outcome is hashed."""
+
+    outcomes: tuple[Any, ...]
+    weights: Sequence[Any]
+    total: Any
+
+    @classmethod
+    def in_table_order(cls, table: Measure[Any]) -> "Columns":
+        outcomes = tuple(in_table_order(table.weights))
+        if outcomes == tuple(table.weights):
+            return cls(outcomes, list(table.weights.values()), table.total)
+        return cls(outcomes, [table.weights[x] for x in polled(outcomes, _WHAT)], table.total)
+
+    def measure(self) -> Measure[Any]:
+        pairs = zip(polled(self.outcomes, _WHAT), self.weights, strict=True)
+        return Measure(dict(pairs), self.total)
+
+
+def together(parts: Sequence[Columns]) -> Columns:
+    """One independent outcome of each part, with the last varying fastest. Weights are integers.
+
+    >>> together([Columns((1, 2), [1, 3], 4), Columns((0, 5), [1, 1], 2)])
+    Columns(outcomes=((1, 0), (1, 5), (2, 0), (2, 5)), weights=[1, 1, 3, 3], total=8)
+    """
+    count, total, what = 1, 1, "listing these rolls together"
     for part in parts:
+        total = checked_product(total, part.total, _WHAT)
+        require_room(what, count := count * len(part.outcomes), total.bit_length() // 2)
+    require("memory", count * 8 * (len(parts) + 20) >> 20, _WHAT)
+    weights = [1]
+    for part in reversed(parts):
+        later, weights = weights, []
+        for weight in polled(part.weights, _WHAT):
+            weights += dense.scaled(later, weight)
+    unlisted, outcomes = product(*(part.outcomes for part in parts)), list[Any]()
+    while len(outcomes) < count:
+        poll(_WHAT)
+        outcomes += islice(unlisted, 1 + _ITEMS_PER_POLL // (len(parts) + 1))
+    return Columns(tuple(outcomes), weights, total)
+
+
+def tuples(parts: Iterable[Measure[Any]]) -> Measure[tuple[Any, ...]]:
+    """As `together`, for measures with any weights."""
+    tables = list(parts)
+    if all(type(x.total) is int for x in tables):
+        return together(
+            [Columns((*x.weights,), [*x.weights.values()], x.total) for x in tables]
+        ).measure()
+    joint: Measure[tuple[Any, ...]] = Measure({(): 1}, 1)
+    for part in tables:
         require_room("listing these rolls together", len(joint.weights) * len(part.weights))
         joint = part.product(joint, lambda item, items: (*items, item))
     return joint
+
+
+def shares(branches: Branches[Core], source: Measure[Any] | Columns) -> Measure[Core]:
+    """The chance of each branch that can come up, in the order of their first outcomes."""
+    if isinstance(source, Columns):
+        if source.outcomes != branches.outcomes or type(source.total) is not int:
+            return shares(branches, source.measure())
+        sums, places = [0] * len(branches.parts), iter(branches.places)
+        for batch in batches(source.weights, _WHAT, source.total.bit_length()):
+            for weight, place in zip(batch, places, strict=False):
+                sums[place] += weight
+        return Measure(dict(zip(branches.parts, sums, strict=True)), source.total)
+    following = dict(branches)
+    in_order = {x: source.weights[x] for x in following if x in source.weights}
+    return Measure(in_order, source.total).map(following.__getitem__)
 
 
 Composite: TypeAlias = core.Sum | core.Map | core.Combine | core.Bind
@@ -81,9 +150,7 @@ def composed(node: Composite, parts: Mapping[Core, Measure[Any]]) -> Measure[Any
             return parts[source].map(without_symbols(function))
         case core.Combine(op, operands):
             return _combined(op, [parts[operand] for operand in operands])
-    following, first = dict(node.branches), parts[node.source]
-    in_order = {x: first.weights[x] for x in following if x in first.weights}
-    return Measure(in_order, first.total).bind(lambda outcome: parts[following[outcome]])
+    return shares(node.branches, parts[node.source]).bind(parts.__getitem__)
 
 
 def _combined(op: str, operands: list[Measure[Any]]) -> Measure[Any]:

@@ -156,7 +156,7 @@ def _steps_far(node: Core, own: Extent) -> bool:
         case core.Sum(terms):
             parts = terms
         case core.Bind(_, branches):
-            parts = [branch for _, branch in branches]
+            parts = branches.parts
     extents = [*map(extent, parts)]
     return all(x.low is not None for x in extents) and any(
         x.has_far_steps or (x.is_sparse and x.high - x.low > WIDE) for x in extents
@@ -176,7 +176,7 @@ def _from_parts(node: Core) -> Extent:
         case core.Combine(op, operands):
             return _combined(op, operands)
         case core.Bind(source, branches):
-            return _either([*map(extent, {id(branch): branch for _, branch in branches}.values())])
+            return _either([*map(extent, branches.parts)])
         case core.Condition(source, match):
             return _conditioned(extent(source), match)
         case core.Loop():

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, TypeVar, dataclass_transform
 from sympy import Expr, Symbol
 
 from symdice._limits.deadline import poll
+from symdice._rules.branches import Branches
 from symdice._serialize.tags import Reduced, builder, loads, reduced, tag_of
 
 N = TypeVar("N", bound="Node")
@@ -60,6 +61,8 @@ class Node:
                     symbols = symbols | item.symbols if symbols else item.symbols
             elif isinstance(item, Expr):
                 symbols |= item.free_symbols
+            elif type(item) is Branches and len(item.parts) < len(item.places):
+                size += item.total(sizes := [part.size for part in item.parts]) - sum(sizes)
         poll("building this rule")
         state = vars(self)
         state.update(zip(names, fields, strict=True))
@@ -108,7 +111,8 @@ class Node:
         parts: list[tuple[str, tuple[Any, ...]]] = []
         for node in walk(self):
             places[id(node)] = len(parts)
-            fields = _mapped(node.fields, Node, lambda child: [places[id(child)]])
+            fields = tuple([tuple(x) if type(x) is Branches else x for x in node.fields])
+            fields = _mapped(fields, Node, lambda child: [places[id(child)]])
             parts.append((tag_of(type(node)), fields))
         return reduced("rule", parts)
 
@@ -136,11 +140,13 @@ def linked(parts: Iterable[tuple[Callable[..., Node], tuple[Any, ...]]]) -> Node
 
 
 def leaves(fields: tuple[Any, ...]) -> list[Any]:
-    """What the fields hold, in order, with every tuple opened."""
+    """What the fields hold, in order, with every tuple opened. `Branches` follow their parts."""
     flat = []
     for item in fields:
         if type(item) is tuple:
             flat += leaves(item)
+        elif type(item) is Branches:
+            flat += (*item.parts, item)
         else:
             flat.append(item)
     return flat
@@ -150,6 +156,8 @@ def _mapped(item: Any, kind: Any, change: Callable[[Any], Any]) -> Any:
     """The item with each leaf of this kind changed."""
     if type(item) is tuple:
         return tuple([_mapped(part, kind, change) for part in item])
+    if type(item) is Branches:
+        return item.map(change) if kind is Node else item
     return change(item) if isinstance(item, kind) else item
 
 

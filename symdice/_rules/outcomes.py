@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
+from itertools import chain
 from typing import Any, TypeAlias
 
 from sympy.logic.boolalg import BooleanAtom
@@ -121,15 +122,19 @@ def sort_key(value: Outcome) -> tuple[Any, ...]:
     return isinstance(value, str), value
 
 
-def in_table_order(outcomes: Iterable[Outcome]) -> list[Outcome]:
+def in_table_order(outcomes: Iterable[Any]) -> list[Outcome]:
     """As `sort_key` sorts them, but with names in the order in which they first appear."""
     outcomes = list(outcomes)
-    if all(type(value) is int for value in outcomes):
+    kinds = set(map(type, outcomes))
+    if kinds <= {int}:
         return sorted(outcomes)
-    places = {name: i for i, name in enumerate(dict.fromkeys(_names(outcomes)))}
-    if not places:
-        with suppress(TypeError):  # raised where an integer meets a tuple; keys take much memory
+    if kinds == {tuple}:  # which are ordered by their items, and there are far fewer of those
+        items = in_table_order(dict.fromkeys(chain.from_iterable(outcomes)))
+        if set(map(type, items)) <= {int}:
             return sorted(outcomes)
+        rank = {item: i for i, item in enumerate(items)}.__getitem__
+        return sorted(outcomes, key=lambda x: tuple(map(rank, x)))
+    places = {name: i for i, name in enumerate(dict.fromkeys(_names(outcomes)))}
 
     def key(value: Outcome) -> tuple[Any, ...]:
         if isinstance(value, tuple):

@@ -1,23 +1,25 @@
 """The verbs that call a user's function on each outcome: `then`, `given` and `roll_again`."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
+from itertools import chain, compress
 from typing import Any
 
 from symdice._api.callbacks import unbounded
-from symdice._api.callbacks.calling import CallingOn, note_argument, spreading, then_depth
+from symdice._api.callbacks.calling import on_each, then_depth
 from symdice._api.callbacks.sources import finite_outcomes
 from symdice._api.callbacks.stack import on_fresh_stack, stack_is_low
 from symdice._api.callbacks.watching import truth
 from symdice._api.construction import recent
 from symdice._api.construction.handles import RollHandle, rule_of, rule_or_outcome
 from symdice._api.construction.validation import validated
-from symdice._limits.deadline import tracked
+from symdice._limits.deadline import tracked_batches
 from symdice._limits.sizes import limit, limit_error, require
 from symdice._numeric.evaluate import measure
 from symdice._numeric.refusals import NoFormula
 from symdice._rules import values
+from symdice._rules.branches import Branches
 from symdice._rules.building import dice_verbs
 from symdice._rules.core.lower import lower_hand
 from symdice._rules.dag import Node
@@ -27,11 +29,13 @@ from symdice._rules.syntax.nodes import Const, Rule
 from symdice._rules.syntax.recorded import Hand
 from symdice.errors import RuleError
 
+_WHAT = "a roll with this many branches"
 _PARTS_PER_LEVEL = 10
 """What one level of a recursion counts as, against the limit 'parts'."""
 _FEW_BRANCHES = 100
 _BYTES_PER_PART = 700
 _BYTES_PER_ITEM = 100
+_PLAIN = frozenset([int, bool, str])
 
 
 class _Footprint:
@@ -44,11 +48,14 @@ class _Footprint:
         self._branches = self._bytes = 0
         self._seen: set[int] = set()
 
+    def add_outcomes(self, count: int) -> None:
+        self._bytes += count * _BYTES_PER_ITEM
+        require("memory", self._bytes >> 21, _WHAT)
+
     def add(self, branch: Rule) -> None:
         self._branches += 1
         if self._branches <= _FEW_BRANCHES:
             return
-        self._bytes += _BYTES_PER_ITEM
         pending: list[Node] = [branch]
         for part in pending:  # which grows
             if id(part) in self._seen:
@@ -62,7 +69,7 @@ class _Footprint:
             elif type(part) is not nodes.Then:  # whose branches were added as they were made
                 pending += part.children
         if not self._branches % 8:
-            require("memory", self._bytes >> 21, "a roll with this many branches")
+            require("memory", self._bytes >> 21, _WHAT)
 
 
 _footprint: ContextVar[_Footprint] = ContextVar("the footprint of the outermost then")
@@ -83,26 +90,55 @@ def then(rule: Rule, follow: Callable[..., Any]) -> Rule:
 def _branched(rule: Rule, follow: Callable[..., Any], depth: int) -> Rule:
     if (outcomes := _arguments(rule)) is None:
         return unbounded.then(rule, follow)
-    follow = spreading(follow, rule.non_integer)
+    results_for = on_each(follow, rule.non_integer)
     require("parts", len(outcomes), "a roll to follow each of this many outcomes")
-    branches, footprint = [], _footprint.get(None) or _Footprint()
+    footprint = _footprint.get(None) or _Footprint()
+    footprint.add_outcomes(len(outcomes))
     depth_token, footprint_token = then_depth.set(depth + 1), _footprint.set(footprint)
+    table = _Table(footprint)
     try:
-        for outcome in tracked(outcomes, "following each outcome"):
-            try:
-                result = follow(outcome)
-            except Exception as error:
-                note_argument(error, outcome)
-                raise
-            footprint.add(branch := _branch(result, outcome))
-            branches.append((outcome, branch))
+        for batch in tracked_batches(outcomes, "following each outcome"):
+            table.extend(batch, results_for(batch))
     finally:
         then_depth.reset(depth_token)
         _footprint.reset(footprint_token)
-    return validated(nodes.Then(rule, tuple(branches)))
+    branches = Branches(tuple(outcomes), tuple(table.places), tuple(table.parts))
+    return validated(nodes.Then(rule, branches))
 
 
-def _arguments(rule: Rule) -> list[Outcome] | None:
+class _Table:
+    """The columns of `Branches`, as they grow. A result that has come before is not read again."""
+
+    def __init__(self, footprint: _Footprint) -> None:
+        self.places: list[int] = []
+        self.parts: list[Rule] = []
+        self._known: dict[Any, int] = {}
+        self._footprint = footprint
+
+    def extend(self, outcomes: Sequence[Outcome], results: list[Any]) -> None:
+        known = self._known
+        if not (are_plain := _are_plain(results)):
+            results = list(map(_branch, results, outcomes))
+        try:
+            self.places += [known[result] for result in results]
+        except KeyError:
+            pass
+        else:
+            return
+        for result, outcome in zip(results, outcomes, strict=True):
+            if (place := known.setdefault(result, len(known))) == len(self.parts):
+                self.parts.append(_branch(result, outcome) if are_plain else result)
+                self._footprint.add(self.parts[-1])
+            self.places.append(place)
+
+
+def _are_plain(results: list[Any]) -> bool:
+    """Whether equal results are sure to be read alike, as 1 and 1.0 need not be."""
+    kinds = set(map(type, results))
+    return (set(map(type, chain.from_iterable(results))) if kinds == {tuple} else kinds) <= _PLAIN
+
+
+def _arguments(rule: Rule) -> Sequence[Outcome] | None:
     """The outcomes that a user's function has to be called on, or None if they have no end."""
     try:
         return finite_outcomes(rule)
@@ -134,7 +170,7 @@ def given(rule: Rule, when: Callable[..., Any]) -> Rule:
     """The roll on condition that its outcome passes a user's test."""
     if (outcomes := _arguments(rule)) is None:
         return unbounded.given(rule, when)
-    test = _recorded_test(outcomes, spreading(when, rule.non_integer))
+    test = _recorded_test(outcomes, when, rule.non_integer)
     return validated(nodes.Given(rule, test))
 
 
@@ -146,15 +182,14 @@ def again_on_hands(pool: Rule, when: Callable[[Hand], Any]) -> Rule:
         )
     nodes.require_outcome(pool)
     dice_verbs.require_pool(pool, "when=")
-    return nodes.RollAgain(
-        pool, _recorded_test(measure(lower_hand(pool)).weights, spreading(when, ()))
-    )
+    return nodes.RollAgain(pool, _recorded_test([*measure(lower_hand(pool)).weights], when, ()))
 
 
-def _recorded_test(outcomes: Collection[Any], when: Callable[[Any], Any]) -> recorded.OutcomeTest:
-    def passes(outcome: Outcome) -> bool:
-        with CallingOn(outcome):
-            return truth(when(outcome))
-
-    passed = frozenset(filter(passes, tracked(outcomes, "testing each outcome")))
-    return recorded.OutcomeTest(passed, frozenset(outcomes) - passed)
+def _recorded_test(
+    outcomes: Sequence[Outcome], when: Callable[..., Any], example: object
+) -> recorded.OutcomeTest:
+    results_for, passed = on_each(when, example), list[Outcome]()
+    for batch in tracked_batches(outcomes, "testing each outcome"):
+        results = results_for(batch)
+        passed += compress(batch, results if _are_plain(results) else map(truth, results))
+    return recorded.OutcomeTest(frozenset(passed), frozenset(outcomes).difference(passed))

@@ -68,6 +68,28 @@ def spreading(function: Callable[..., T], example: object) -> Callable[[Any], T]
     return lambda outcome: function(*outcome) if isinstance(outcome, tuple) else function(outcome)
 
 
+def on_each(function: Callable[..., T], example: object) -> Callable[[Sequence[Any]], list[T]]:
+    """As `spreading`, but for a batch of outcomes, and with the argument noted on errors.
+
+    >>> on_each(lambda a, b: a - b, ())([(5, 2), (1, 1)])
+    [3, 0]
+    """
+    spread = tuple if isinstance(example, tuple) and takes_parts(function) else None
+    function = guarded(function)
+
+    def results_for(outcomes: Sequence[Any]) -> list[T]:
+        results = []
+        try:
+            for x in outcomes:
+                results.append(function(*x) if type(x) is spread else function(x))
+        except Exception as error:
+            note_argument(error, x)
+            raise
+        return results
+
+    return results_for
+
+
 def takes_parts(function: Callable[..., Any]) -> bool:
     """Whether a tuple is spread: over two required positional parameters, or one and `*rest`."""
     # `signature` is slow, and a process makes new lambdas for each state.

@@ -36,10 +36,8 @@ def validated(rule: Rule) -> Rule:
             pass
         case _ if check := outcome_check(rule):
             _check_early(check)
-        case nodes.Then(_, pairs) if rule.non_integer is not None:
-            _require_finite(
-                (branch for _, branch in pairs), "a branch of `then` beside a name or a tuple"
-            )
+        case nodes.Then(_, branches) if rule.non_integer is not None:
+            _require_finite(branches.parts, "a branch of `then` beside a name or a tuple")
         case nodes.Mixture(mixed) if rule.non_integer is not None:
             _require_finite((branch for branch, _ in mixed), "a roll mixed with names or tuples")
         case nodes.ByCases(cases=cases) if rule.non_integer is not None:

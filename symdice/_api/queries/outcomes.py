@@ -5,7 +5,7 @@ from functools import partial
 
 from symdice._api.construction import recent
 from symdice._limits.deadline import request, suppress_unless_late
-from symdice._numeric.evaluate import measure, possible_states
+from symdice._numeric.evaluate import columns, possible_states
 from symdice._rules.core.constructs import Run, has_fixed_outcomes, is_state
 from symdice._rules.core.lower import lower
 from symdice._rules.outcomes import Outcome, in_table_order, require_spelt_right
@@ -22,7 +22,7 @@ def _outcomes(rule: Rule) -> list[Outcome]:
     if has_fixed_outcomes(node := lower(rule)):
         if isinstance(node, Run) and is_state(node):  # a function of it may need far fewer states
             return in_table_order(possible_states(node))
-        return in_table_order(measure(node).weights)
+        return list(columns(node).outcomes)
     from symdice._api.queries import symbolic
     from symdice._symbolic.markov.transients import open_run, outcomes
 

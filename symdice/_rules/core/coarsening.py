@@ -1,12 +1,12 @@
 """Noting which states of a process a function treats alike, so that they can be merged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from symdice._rules.core.constructs import Core, Run, is_state
 from symdice._rules.outcomes import Outcome
 
 
-def coarsened(source: Core, branches: Sequence[tuple[Outcome, Core]]) -> Core:
+def coarsened(source: Core, branches: Iterable[tuple[Outcome, Core]]) -> Core:
     """The source of a `Bind`. If it is a state, then the first with each branch stands for all.
 
     States with no branch cannot come up, so one of them stands for the others too.

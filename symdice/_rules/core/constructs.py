@@ -4,10 +4,12 @@ Each construct stands for a distribution, and every mention of a part is a fresh
 of it. An outcome is an integer, a name or a tuple. Only the counts of a tally are tuples that add.
 """
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from sympy import Expr
 
+from symdice._rules.branches import Branches
 from symdice._rules.core.functions import (
     IDENTITY,
     ZERO,
@@ -102,10 +104,13 @@ class Bind(Node):
     """Roll `source`, and then the branch listed for its outcome."""
 
     source: "Core"
-    branches: tuple[tuple[Outcome, "Core"], ...]
+    branches: Branches["Core"]
+
+    def __init__(self, source: "Core", branches: Iterable[tuple[Outcome, "Core"]]) -> None:
+        super().__init__(source, Branches.of(branches))
 
     def find_non_integer(self) -> Any:
-        return non_integer_in(branch for _, branch in self.branches)
+        return non_integer_in(self.branches.parts)
 
 
 class Condition(Node):

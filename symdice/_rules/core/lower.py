@@ -108,7 +108,7 @@ def _meaning(rule: Rule) -> Core:
         case nodes.ByCases():
             return lower_cases(rule, lower)
         case nodes.Then(source, followers):
-            follow = tuple((v, lower(then)) for v, then in followers)
+            follow = followers.map(lower)
             return core.Bind(coarsened(lower(source), follow), follow)
         case nodes.RollAgain(inner, when):
             if isinstance(when, Match):

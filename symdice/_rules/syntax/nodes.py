@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from symdice._algebra.expressions.evaluation import RELATIONS
+from symdice._rules.branches import Branches
 from symdice._rules.dag import Node
 from symdice._rules.outcomes import (
     UNSAID,
@@ -522,13 +523,16 @@ class Then(Node):
     """Roll `source`, then the rule listed for its outcome."""
 
     source: "Rule"
-    branches: "tuple[tuple[Outcome, Rule], ...]"
+    branches: "Branches[Rule]"
+
+    def __init__(self, source: "Rule", branches: "Iterable[tuple[Outcome, Rule]]") -> None:
+        super().__init__(source, Branches.of(branches))
 
     def find_non_integer(self) -> Any:
-        return non_integer_in(branch for _, branch in self.branches)
+        return non_integer_in(self.branches.parts)
 
     def check(self) -> None:
-        require_outcome(self.source, *(branch for _, branch in self.branches))
+        require_outcome(*self.children)
 
 
 @loads("case")
