@@ -4,9 +4,11 @@ from fractions import Fraction
 
 import pytest
 from known import j, m
-from sympy import QQ, Sum, binomial, factor_list, ring
+from sympy import QQ, Sum, binomial, ring
+from sympy.polys.rings import PolyElement
 
 from symdice import prove
+from symdice._algebra.expressions import rings
 from symdice._algebra.inequalities import regions
 from symdice._proof.tactics.sums import gosper
 from symdice._proof.tactics.sums.rational_functions import expand_in_ring
@@ -22,7 +24,11 @@ def test_linear_factors_need_no_general_algorithm(monkeypatch):
         return checked
 
     regions.factor_polynomial.cache_clear()
-    monkeypatch.setattr(regions, "factor_list", nonlinear_only(factor_list))
+    rings._factors_of_monic.cache_clear()
+    general = PolyElement.factor_list
+    monkeypatch.setattr(
+        PolyElement, "factor_list", lambda f: nonlinear_only(lambda _: general(f))(f.as_expr())
+    )
     monkeypatch.setattr(gosper, "Poly", nonlinear_only(gosper.Poly))
     assert prove(Sum(binomial(n, j) * binomial(m, k - j), (j, 0, k)), binomial(n + m, k))
 

@@ -16,9 +16,9 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 
 from sympy import (
+    QQ,
     And,
     Basic,
-    Dummy,
     Eq,
     Expr,
     Ne,
@@ -26,12 +26,14 @@ from sympy import (
     Rational,
     S,
     Symbol,
-    factor_list,
     fraction,
     together,
 )
 from sympy.core.relational import Relational
+from sympy.polys.rings import PolyElement
 
+from symdice._algebra.expressions import rings
+from symdice._algebra.expressions.rings import is_polynomial as is_polynomial
 from symdice._algebra.inequalities.linear import (
     Inequality,
     Linear,
@@ -64,16 +66,6 @@ def declared_inequalities(symbol: Symbol) -> list[Inequality]:
     return [*rows, Inequality(-x + 1, True)] if isinstance(symbol, Chance) else rows
 
 
-@lru_cache(maxsize=8192)
-def is_polynomial(expr: Basic) -> bool:
-    """Whether `expr` is a polynomial with rational coefficients."""
-    if expr.is_Pow:
-        return bool(expr.exp.is_Integer and expr.exp >= 0 and is_polynomial(expr.base))
-    if expr.is_Add or expr.is_Mul:
-        return all(map(is_polynomial, expr.args))
-    return bool(expr.is_Rational or expr.is_Symbol)
-
-
 @lru_cache(maxsize=4096)
 def factor_polynomial(expr: Expr) -> tuple[Rational, tuple[tuple[Expr, int], ...]]:
     """A polynomial as a constant times powers of irreducible ones, in a canonical form.
@@ -86,14 +78,7 @@ def factor_polynomial(expr: Expr) -> tuple[Rational, tuple[tuple[Expr, int], ...
         return expr, ()
     constant, factors = S.One, []
     for base, e in (part.as_base_exp() for part in (expr.args if expr.is_Mul else [expr])):
-        if (base := base.expand()).is_Rational:
-            constant *= base**e
-            continue
-        if (form := linear_form(base)) is not None:
-            c, primitive = _primitive(form, min(base.free_symbols, key=str))
-            irreducibles = [(primitive, 1)]
-        else:
-            c, irreducibles = factor_list(base, *sorted(base.free_symbols, key=str))
+        c, irreducibles = rings.factor_quotient(base, rings.by_name(base.free_symbols))
         constant *= c**e
         factors += [(f, int(m * e)) for f, m in irreducibles]
     return constant, tuple(factors)
@@ -109,10 +94,20 @@ def _nonzero_factors(fact: Basic) -> frozenset[Expr]:
     return frozenset()
 
 
-def _primitive(form: Linear, first: Symbol) -> tuple[Rational, Expr]:
-    """The content and primitive part of a linear form, the latter with a slope > 0 in `first`."""
-    content = -form.content if form.slope(first) < 0 else form.content
-    return Rational(content), (form * (1 / content)).expr()
+@lru_cache(maxsize=1024)
+def _nonzero_forms(facts: frozenset[Basic]) -> list[Linear]:
+    """The first few linear forms that these facts keep from 0."""
+    forms = {fact: _gap(fact) for fact in facts if isinstance(fact, Ne)}
+    linear = sorted((fact for fact in forms if forms[fact] is not None), key=_text)
+    return [form for fact in linear[:_MOST_DISEQUALITIES] if (form := forms[fact]) is not None]
+
+
+_text = lru_cache(maxsize=1024)(lambda fact: str(fact))
+
+
+@lru_cache(maxsize=8192)
+def _gap(relation: Relational) -> Linear | None:
+    return linear_form(relation.lhs - relation.rhs)
 
 
 class Region:
@@ -144,11 +139,7 @@ class Region:
 
     def where(self, *conditions: "Basic | Inequality") -> "Region":
         """The part of the region that meets the conditions."""
-        rows, facts = set(self.rows), set(self.facts)
-        for condition in conditions:
-            for part in _rows_and_facts(condition):
-                (rows if isinstance(part, Inequality) else facts).add(part)
-        return Region(rows, facts)
+        return _narrowed(self, conditions) if conditions else self
 
     def between(self, low: Linear, middle: Linear, high: Linear | None) -> "Region":
         """The part where low <= middle <= high. A `high` of None is no bound."""
@@ -173,13 +164,7 @@ class Region:
         The rows are tried alone, and then with the first few linear facts f != 0, each split into f
         > 0 and f < 0. Other facts are ignored, which can only make the region larger.
         """
-        if is_infeasible(self.rows):
-            return True
-        unequal = sorted((fact for fact in self.facts if isinstance(fact, Ne)), key=str)
-        nonzero_forms = [
-            form for fact in unequal if (form := linear_form(fact.lhs - fact.rhs)) is not None
-        ]
-        return zeros_cover(self.rows, nonzero_forms[:_MOST_DISEQUALITIES])
+        return is_infeasible(self.rows) or zeros_cover(self.rows, _nonzero_forms(self.facts))
 
     def holds(self, form: Linear, strict: bool = False) -> bool:
         """Whether form >= 0, or form > 0, throughout: the opposite leaves the region empty."""
@@ -212,7 +197,7 @@ class Region:
 
     def bounds(self, symbol: Symbol) -> tuple[Inequality | None, Inequality | None]:
         """The rows that bound one symbol below and above."""
-        rows = project(self.rows, symbol)
+        rows = _projected(self.rows, symbol)
         low = next((row for row in rows if row.form.slope(symbol) > 0), None)
         return low, next((row for row in rows if row.form.slope(symbol) < 0), None)
 
@@ -267,7 +252,7 @@ class Region:
         Its sign is the product of the signs of its irreducible factors. Each of them has to keep
         one sign, even if it is squared.
         """
-        top, bottom = fraction(together(expr))
+        top, bottom = (expr, S.One) if is_polynomial(expr) else fraction(together(expr))
         if not (is_polynomial(top) and is_polynomial(bottom)):
             return False
         (a, above), (b, below) = factor_polynomial(top), factor_polynomial(bottom)
@@ -290,34 +275,51 @@ class Region:
         if (transformed := self._on_half_lines(f)) is None:
             return 0
         poly, may_be_zero = transformed
-        if all(c > 0 for c in poly.coeffs()) or all(c < 0 for c in poly.coeffs()):
-            reaches_zero = all(any(m[i] for i in may_be_zero) for m in poly.monoms())
-            return 0 if strict and reaches_zero else 1 if poly.LC() > 0 else -1
-        if len(poly.gens) == 1 and not poly.count_roots(0, None):
-            return 1 if poly.LC() > 0 else -1
-        return 0
+        sign = 1 if poly.LC > 0 else -1
+        if all(sign * c > 0 for c in poly.values()):
+            reaches_zero = all(any(m[i] for i in may_be_zero) for m in poly)
+            return 0 if strict and reaches_zero else sign
+        if poly.ring.ngens > 1 or sign * poly.const() <= 0:
+            return 0
+        return 0 if poly.ring.dup_count_real_roots(poly, QQ.zero) else sign
 
-    def _on_half_lines(self, f: Expr) -> tuple[Poly, list[int]] | None:
+    def _on_half_lines(self, f: Expr) -> tuple[PolyElement, list[int]] | None:
         """A polynomial in variables t >= 0 with the sign of f, and which of them may be 0.
 
         A symbol with a lower bound and a strict upper one becomes (low + high*t)/(1 + t), and the
         positive denominator is cleared. Any other becomes low + t or, with no lower bound, high -
         t. The values so reached include the region. None if some symbol has no bound.
         """
-        variables, may_be_zero = list[Symbol](), list[int]()
-        for symbol in sorted(f.free_symbols, key=str):
-            (low, high), t = self.bounds(symbol), Dummy()
+        variables, may_be_zero = rings.by_name(f.free_symbols), list[int]()
+        poly = rings.quotient(f, variables)[0]
+        ring = poly.ring
+        for i, (symbol, t) in enumerate(zip(variables, ring.gens, strict=True)):
+            low, high = self.bounds(symbol)
             if (bound := low or high) is None:
                 return None
+            start = ring(QQ.convert(bound.form.root(symbol).expr()))
             if low and high and high.strict:
-                ends = (low.form.root(symbol).expr(), high.form.root(symbol).expr())
-                top, bottom = Poly(ends[0] + ends[1] * symbol, symbol), Poly(1 + symbol, symbol)
-                f = Poly(f, symbol).transform(top, bottom).as_expr(t)
+                top, bottom = start + QQ.convert(high.form.root(symbol).expr()) * t, 1 + t
             else:
-                f = f.subs(symbol, bound.form.root(symbol).expr() + (t if low else -t))
-            may_be_zero += [] if bound.strict else [len(variables)]
-            variables.append(t)
-        return Poly(f, *variables), may_be_zero
+                top, bottom = start + (t if low else -t), ring.one
+            image, scale = ring.zero, ring.one
+            for power in range(poly.degree(i), -1, -1):  # by Horner's rule
+                image, scale = image * top + poly.coeff_wrt(i, power) * scale, scale * bottom
+            poly = image
+            may_be_zero += [] if bound.strict else [i]
+        return poly, may_be_zero
+
+
+_projected = lru_cache(maxsize=1024)(project)
+
+
+@lru_cache(maxsize=16384)
+def _narrowed(region: Region, conditions: tuple["Basic | Inequality", ...]) -> Region:
+    rows, facts = set(region.rows), set(region.facts)
+    for condition in conditions:
+        for part in _rows_and_facts(condition):
+            (rows if isinstance(part, Inequality) else facts).add(part)
+    return Region(rows, facts)
 
 
 def _rows_and_facts(condition: "Basic | Inequality") -> Iterator["Basic | Inequality"]:
@@ -330,8 +332,7 @@ def _rows_and_facts(condition: "Basic | Inequality") -> Iterator["Basic | Inequa
     elif condition is S.false:
         yield Inequality(Linear(-1))
     elif isinstance(condition, Relational) and not isinstance(condition, Ne):
-        form = linear_form(condition.lhs - condition.rhs)
-        if form is None:
+        if (form := _gap(condition)) is None:
             yield condition
         elif isinstance(condition, Eq):
             yield from (Inequality(form).tight(), Inequality(-form).tight())

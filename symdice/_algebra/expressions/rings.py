@@ -1,0 +1,150 @@
+"""Rational functions taken from SymPy's expressions into a ring of polynomials, and back.
+
+SymPy's `expand`, `together` and `factor` rebuild an expression many times over. Here it is read
+once, the arithmetic is on sparse polynomials over the rationals, and only the answer is written.
+A ring has numbered generators, and the `variables` say which symbol each stands for.
+
+>>> factor_quotient((n**2 - 1) / (2 * n + 2), (n,))
+(1/2, [(n - 1, 1), (n + 1, 1), (n + 1, -1)])
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from sympy import QQ, Add, Basic, Expr, Mul, Poly, Rational, Symbol
+from sympy.polys.rings import PolyElement, PolyRing
+
+Variables = tuple[Symbol, ...]
+
+
+@lru_cache(maxsize=8192)
+def is_polynomial(expr: Basic) -> bool:
+    """Whether `expr` is a polynomial with rational coefficients."""
+    if expr.is_Pow:
+        return bool(expr.exp.is_Integer and expr.exp.p >= 0 and is_polynomial(expr.base))
+    if expr.is_Add or expr.is_Mul:
+        return all(map(is_polynomial, expr.args))
+    return bool(expr.is_Rational or expr.is_Symbol)
+
+
+@lru_cache(maxsize=8192)
+def is_quotient(expr: Basic) -> bool:
+    """Whether `expr` is built from symbols and rationals by +, * and integer powers."""
+    if expr.is_Pow:
+        return bool(expr.exp.is_Integer and is_quotient(expr.base))
+    if expr.is_Add or expr.is_Mul:
+        return all(map(is_quotient, expr.args))
+    return bool(expr.is_Rational or expr.is_Symbol)
+
+
+@lru_cache(maxsize=64)
+def ring_of(size: int) -> PolyRing:
+    """The polynomials over the rationals in this many variables."""
+    return PolyRing([f"x{i}" for i in range(max(size, 1))], QQ)
+
+
+def by_name(symbols: Iterable[Symbol]) -> Variables:
+    return _by_name(frozenset(symbols))
+
+
+@lru_cache(maxsize=256)
+def _by_name(symbols: frozenset[Symbol]) -> Variables:
+    return tuple(sorted(symbols, key=str))
+
+
+def in_sympys_order(symbols: Iterable[Symbol]) -> Variables:
+    """The order that decides which sign SymPy's `factor` and `cancel` give a polynomial."""
+    return _in_sympys_order(frozenset(symbols))
+
+
+@lru_cache(maxsize=256)
+def _in_sympys_order(symbols: frozenset[Symbol]) -> Variables:
+    return tuple(Poly(Add(*symbols)).gens if len(symbols) > 1 else symbols)
+
+
+@lru_cache(maxsize=8192)
+def quotient(expr: Expr, variables: Variables) -> tuple[PolyElement, PolyElement]:
+    """A numerator and a denominator, which may share factors. That of a polynomial is 1.
+
+    They are kept for the next call, so never change one.
+    """
+    ring = ring_of(len(variables))
+    if expr.is_Rational:
+        return ring.ground_new(QQ(expr.p, expr.q)), ring.one
+    if expr.is_Symbol:
+        return ring.gens[variables.index(expr)], ring.one
+    if expr.is_Pow:
+        (top, bottom), e = quotient(expr.base, variables), int(expr.exp)
+        if not e:
+            return ring.one, ring.one
+        return (top**e, bottom**e) if e > 0 else (bottom**-e, top**-e)
+    (top, bottom), *others = (quotient(arg, variables) for arg in expr.args)
+    for above, below in others:
+        if expr.is_Mul:
+            top, bottom = top * above, bottom * below
+        elif below == bottom:
+            top = top + above
+        else:
+            _, missing, extra = below.cofactors(bottom)
+            top, bottom = top * missing + above * extra, bottom * missing
+    return top, bottom
+
+
+def expression(polynomial: PolyElement, variables: Variables) -> Expr:
+    """The polynomial as a sum of monomials."""
+    return Add(
+        *(
+            Mul(_rational(c), *(x**e for x, e in zip(variables, powers, strict=False) if e))
+            for powers, c in polynomial.items()
+        )
+    )
+
+
+def expanded(polynomial: Expr) -> Expr:
+    variables = by_name(polynomial.free_symbols)
+    return expression(quotient(polynomial, variables)[0], variables)
+
+
+def factor_quotient(expr: Expr, variables: Variables) -> tuple[Rational, list[tuple[Expr, int]]]:
+    """A constant, and the irreducible factors of the numerator and then of the denominator.
+
+    Each has coprime integer coefficients, and the leading one is positive.
+    """
+    top, bottom = quotient(expr, variables)
+    (a, above), (b, below) = _factors(top, variables), _factors(bottom, variables)
+    return a / b, [*above, *((f, -e) for f, e in below)]
+
+
+def _factors(f: PolyElement, variables: Variables) -> tuple[Rational, list[tuple[Expr, int]]]:
+    if f.is_ground:
+        return _rational(f.LC), []
+    constant, factors = _factors_of_monic(f.monic(), variables)
+    return constant * _rational(f.LC), factors
+
+
+@lru_cache(maxsize=4096)
+def _factors_of_monic(
+    f: PolyElement, variables: Variables
+) -> tuple[Rational, list[tuple[Expr, int]]]:
+    if _is_plainly_irreducible(f):
+        denominator, whole = f.clear_denoms()
+        constant, factors = QQ(1, denominator), [(whole, 1)]
+    else:
+        constant, factors = f.factor_list()
+    return _rational(constant), [(expression(g, variables), int(e)) for g, e in factors]
+
+
+def _is_plainly_irreducible(f: PolyElement) -> bool:
+    """Whether f is a*x + b for a variable x, where a or b is a monomial that has no factor in
+    common with the other. A factor without x would have to divide both.
+    """
+    if len(f) == 1:
+        return bool(sum(f.LM) == 1)
+    columns = list(zip(*f, strict=True))
+    return not any(map(min, columns)) and any(
+        max(column) == 1 and sum(column) in (1, len(f) - 1) for column in columns
+    )
+
+
+def _rational(c: QQ.dtype) -> Rational:
+    return Rational(int(c.numerator), int(c.denominator))
