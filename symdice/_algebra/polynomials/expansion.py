@@ -12,6 +12,7 @@ from sympy import ZZ, Add, Basic, Expr, Pow, cancel, default_sort_key, expand, t
 from sympy.polys.fields import FracElement, FracField
 
 from symdice._algebra.domains import checked_power, checked_product, checked_sum, guard_product
+from symdice._algebra.expressions import rings
 from symdice._limits.deadline import refuse_if_too_long
 
 _WHAT = "multiplying out a formula"
@@ -80,7 +81,7 @@ def multiplied_out(expr: Expr, **hints: bool) -> Expr:
     if expr.is_Atom:
         return expr
     refuse_if_too_long(STEPS_PER_TERM * _intermediate_terms(expr), _WHAT)
-    return expand(expr, **hints)
+    return rings.expanded(expr) if rings.is_polynomial(expr) else expand(expr, **hints)
 
 
 @lru_cache(maxsize=4096)

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from sympy import Dummy, Expr, Mul, Poly, S, factor
 
+from symdice._algebra.expressions import rings
 from symdice._algebra.inequalities.regions import Region, is_polynomial
 from symdice._algebra.polynomials import dense
 from symdice._algebra.polynomials.expansion import (
@@ -59,12 +60,21 @@ def factored(expr: Expr) -> tuple[Expr, Expr]:
         base = part.base if part.is_Pow and part.exp.is_Integer else part
         if is_quick_to_factor(base):
             refuse_if_too_long(_factoring_steps(*expanded_size(base)), _WHAT)
-            part = factor(part)
+            part = _factored_part(part)
         number, product = part.as_coeff_Mul()
         numbers.append(number)
         products.append(product)
     number, product = Mul(*products).as_coeff_Mul()
     return Mul(number, *numbers), product
+
+
+def _factored_part(part: Expr) -> Expr:
+    """What SymPy's `factor` gives."""
+    if not rings.is_quotient(part):
+        return factor(part)
+    base, e = part.as_base_exp() if part.is_Pow else (part, S.One)
+    number, factors = rings.factor_quotient(base, rings.in_sympys_order(base.free_symbols))
+    return _undistributed(number**e, Mul(*(f ** (m * e) for f, m in factors)))
 
 
 def is_shown_nonpositive(f: Expr, region: Region) -> bool:
