@@ -9,6 +9,7 @@ region in two along it. This is the job of SymPy's `refine`, done by linear arit
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -40,6 +41,7 @@ from sympy import (
 )
 from sympy.core.relational import Relational
 
+from symdice._algebra.expressions.rings import is_quotient
 from symdice._algebra.expressions.substitution import Index, outermost_sum
 from symdice._algebra.expressions.sums import Sum
 from symdice._algebra.inequalities.linear import Inequality, Linear, linear_form
@@ -59,6 +61,7 @@ def holds(condition: Any, valid: Region) -> bool:
     return refined_condition(S(condition), valid) is S.true
 
 
+@lru_cache(maxsize=8192)
 def refined_condition(condition: Basic, valid: Region) -> Basic:
     """True, false, or a condition that means the same in the region.
 
@@ -122,7 +125,12 @@ def _with_bounded_roundings(condition: Basic, valid: Region) -> tuple[Basic, Reg
 
 def restricted(valid: Region, *conditions: Any) -> Region:
     """The part of the region where the conditions hold, as far as inequalities can say that."""
-    return valid.where(*(part for condition in conditions for part in _conjuncts(S(condition))))
+    return valid.where(*(part for condition in conditions for part in _consequences(S(condition))))
+
+
+@lru_cache(maxsize=4096)
+def _consequences(condition: Basic) -> tuple[Basic, ...]:
+    return tuple(_conjuncts(condition))
 
 
 def _conjuncts(condition: Basic) -> Iterator[Basic]:
@@ -146,6 +154,7 @@ def _conjuncts(condition: Basic) -> Iterator[Basic]:
                     yield from _conjuncts(weaker >= 0 if "=" in condition.rel_op else weaker > 0)
 
 
+@lru_cache(maxsize=4096)
 def as_bound(row: Inequality) -> Basic:
     """The inequality as a bound on one symbol, or on a multiple of it.
 
@@ -184,9 +193,10 @@ def with_equations(condition: Basic, valid: Region) -> Basic:
     return And(*parts)
 
 
+@lru_cache(maxsize=16384, typed=True)
 def refined(expr: Any, valid: Region) -> Any:
     """The expression without the cases that the region rules out, or the roundings it settles."""
-    if not expr.args:
+    if is_quotient(expr) or not expr.args:
         return expr
     if isinstance(expr, Piecewise):
         return first_case([(x.cond, _refining(x.expr)) for x in expr.args], valid)

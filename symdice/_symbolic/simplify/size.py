@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-from sympy import Basic, Expr, Piecewise
+from sympy import Basic, Expr, Piecewise, S
 
-from symdice._algebra.expressions.singularities import is_finite
+from symdice._algebra.expressions.operations import operation_count as operation_count
 from symdice._algebra.expressions.sums import Sum
 from symdice._limits.deadline import OutOfTime, poll
 from symdice.errors import LimitError, UnsupportedError
@@ -23,23 +23,25 @@ _FEW_CASES = 3
 _SIZE_OF_UNDEFINED = 10**6
 
 
-@lru_cache(maxsize=1024)
-def operation_count(expr: Basic) -> int:
-    return int(expr.count_ops())
-
-
+@lru_cache(maxsize=4096)
 def formula_size(expr: Basic) -> int:
     """The number of operations, where a sum counts as several, and a case in a long list as one.
 
     Cutting out a case in which the rule is invalid can leave 0/0, which counts as very many.
     """
     poll(_WHAT)
-    operations = operation_count(expr)
-    sums = sum(len(total.limits) for total in expr.atoms(Sum))
-    cases = sum(max(len(part.args) - _FEW_CASES, 0) for part in expr.atoms(Piecewise))
-    return (
-        operations + _SIZE_OF_A_SUM * sums + cases + (0 if is_finite(expr) else _SIZE_OF_UNDEFINED)
-    )
+    parts = _special_parts(expr)
+    sums = sum(len(part.limits) for part in parts if isinstance(part, Sum))
+    cases = sum(max(len(x.args) - _FEW_CASES, 0) for x in parts if isinstance(x, Piecewise))
+    is_undefined = S.NaN in parts or S.ComplexInfinity in parts
+    return operation_count(expr) + _SIZE_OF_A_SUM * sums + cases + _SIZE_OF_UNDEFINED * is_undefined
+
+
+@lru_cache(maxsize=16384)
+def _special_parts(expr: Basic) -> frozenset[Basic]:
+    """The sums, the definitions by cases and the undefined values in the expression."""
+    is_special = isinstance(expr, Sum | Piecewise) or expr is S.NaN or expr is S.ComplexInfinity
+    return frozenset([expr] * is_special).union(*map(_special_parts, expr.args))
 
 
 def smallest(*candidates: Expr) -> Expr:

@@ -8,6 +8,7 @@ such as an exponential or a binomial, are collected.
 """
 
 from collections import defaultdict
+from functools import lru_cache
 from itertools import product
 
 from sympy import Add, Expr, Mul, Piecewise, S, Symbol, binomial, collect, expand_func
@@ -19,6 +20,7 @@ from symdice._algebra.inequalities.regions import Region, is_polynomial
 from symdice._algebra.polynomials.expansion import expanded_size, multiplied_out
 from symdice._algebra.polynomials.factoring import factor_positive
 from symdice._limits.deadline import poll
+from symdice._limits.sizes import limit
 from symdice._symbolic.simplify.refine import restricted
 from symdice._symbolic.simplify.size import smallest, unless_too_large
 
@@ -33,8 +35,12 @@ HIGHEST_TO_EXPAND = 12
 
 def tidied(expr: Expr, valid: Region) -> Expr:
     """Each rational function factored or multiplied out, and like powers gathered."""
-    if not expr.args:
-        return expr
+    return _tidied(expr, valid, limit("work")) if expr.args else expr
+
+
+@lru_cache(maxsize=8192, typed=True)
+def _tidied(expr: Expr, valid: Region, _work: int) -> Expr:
+    """A part that is too large for the limit 'work' is left as it is, so that is in the key."""
     if isinstance(expr, Piecewise):
         return Piecewise(*((tidied(x, restricted(valid, when)), when) for x, when in expr.args))
     poll(_WHAT)
@@ -76,6 +82,7 @@ def with_one_power_each(expr: Expr) -> Expr:
     return Mul(expr.as_coeff_Mul()[0], *(base**e for base, e in exponents.items()))
 
 
+@lru_cache(maxsize=8192)
 def is_rational_function(expr: Expr) -> bool:
     """Whether the expression is built from symbols and numbers by +, * and integer powers."""
     if expr.is_Pow:
