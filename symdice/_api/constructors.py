@@ -18,7 +18,7 @@ from symdice._api.queries.events import is_bounded_by_0_and_1
 from symdice._api.queries.outcomes import outcomes_of
 from symdice._limits.deadline import request
 from symdice._rules import assumptions, values
-from symdice._rules.building import face_tables
+from symdice._rules.building import common_parts, face_tables
 from symdice._rules.core.lower import lower
 from symdice._rules.outcomes import outcome
 from symdice._rules.syntax import nodes
@@ -49,7 +49,7 @@ def _die(faces: Any) -> Distribution:
             f"d takes a number of sides; read notation with parse({values.shown(faces)})"
         )
     if not values.is_collection(faces):
-        return roll_of(nodes.Die(nodes.Sides(values.whole(faces, "the number of sides"))))
+        return roll_of(common_parts.plain_die(values.whole(faces, "the number of sides")))
     if isinstance(faces, Mapping):
         items = list(zip(faces, values.weights(list(faces.values())), strict=True))
     else:

@@ -33,7 +33,7 @@ from symdice._api.queryable import Queryable
 from symdice._limits.deadline import request
 from symdice._numeric.evaluate import support
 from symdice._rules import assumptions, outcomes, values
-from symdice._rules.building import arithmetic, comparisons, dice_verbs, rank_weights
+from symdice._rules.building import arithmetic, common_parts, comparisons, dice_verbs, rank_weights
 from symdice._rules.describe import spelling
 from symdice._rules.syntax import nodes, pools
 from symdice._rules.syntax.count_formulas import CountValues
@@ -90,7 +90,7 @@ def _on_dice(verb: Verb) -> Verb:
 
 def _pool(count: Rule, member: Rule) -> "Distribution":
     (member,), stated = assumptions.hoisted([member])
-    return roll_of(assumptions.assumed(validated(nodes.Repeat(count, member)), stated))
+    return roll_of(assumptions.assumed(validated(common_parts.pool(count, member)), stated))
 
 
 @taking_stand_ins(roll_of)
@@ -574,7 +574,7 @@ class Distribution(Queryable):
         size = (
             rule_of(count)
             if isinstance(count, Distribution)
-            else Const(values.whole(count, "the number of dice"))
+            else common_parts.constant(values.whole(count, "the number of dice"))
         )
         return _pool(size, self._rule)
 

@@ -55,6 +55,10 @@ def limit(name: str) -> int:
     return _current.get()[name]
 
 
+def has_default_limits() -> bool:
+    return _current.get() is DEFAULTS
+
+
 def limit_error(name: str, what: str, amount: int = 0) -> LimitError:
     """The refusal of `what`, with the amount that it needs if that is known."""
     shown = f"{amount:,}" if amount < 10**12 else f"{Decimal(amount):.1e}"

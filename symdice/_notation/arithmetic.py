@@ -58,8 +58,8 @@ def as_roll(value: Any) -> Distribution:
         raise NotationError(
             f"{value} need not be a whole number; round it with floor(...) or ceil(...)"
         )
-    require("nesting", rule_of(value).height, "text nested this deeply")
-    return roll_of(rule_of(value))
+    require("nesting", (rule := rule_of(value)).height, "text nested this deeply")
+    return roll_of(rule)
 
 
 def negated(value: Any, text: str) -> Any:

@@ -96,6 +96,8 @@ class Builder:
         if isinstance(node, Tree):
             return getattr(self, f"_visit_{node.data}")(node)
         if node.type == "NUMBER":
+            if node.isdigit():
+                return Integer(int(node))
             return Rational(values.number(node.rstrip("."), "a number"))
         if self._in_weight:
             return Chance(str(node))

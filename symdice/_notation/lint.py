@@ -39,6 +39,8 @@ def check_labels(text: str, dialect: Conventions) -> None:
 
 def check_letter_case(tree: Tree[Any], typed: str) -> None:
     """Letter case is ignored, so N and n would be one symbol where two were meant."""
+    if typed.islower():
+        return
     letters = {typed[position] for position in _symbol_positions(tree)}
     if twice := sorted(c for c in letters if c.isupper() and c.lower() in letters):
         raise NotationError(
@@ -69,7 +71,7 @@ def check_minus_l(typed: str) -> None:
 
 def check_not_equal(tree: Tree[Any], source: str) -> None:
     """The ! of `d6!=d6` or `3d6!= 10` is half of !=, and must not explode the dice."""
-    for node in tree.find_data("comparison"):
+    for node in tree.find_data("comparison") if "!=" in source else ():
         sign: Any = node.children[1]
         before, after = source[: sign.start_pos], source[sign.end_pos :].lstrip()
         if sign == "=" and before.endswith("!"):

@@ -53,7 +53,7 @@ def normalized(text: Any, what: str) -> str:
     if not isinstance(text, str):
         raise NotationError(f"{what} must be text, not {shown(text)}")
     require("text", len(text), f"{what} this long")
-    text = "".join(map(_in_ascii, text))
+    text = re.sub("[^ -~]", lambda other: _in_ascii(other[0]), text)
     ends = text.strip()[:1] + text.strip()[-1:]
     return text.strip().strip(QUOTES) if all(end in QUOTES for end in ends) else text
 
@@ -91,8 +91,8 @@ def accepts(grammar: str, text: str) -> bool:
 def parse_tree(grammar: str, text: str, keywords: tuple[str, ...], hint: Hint) -> Tree[Token]:
     """The tree, which is shallow enough to recurse on. A misspelling is matched to `keywords`."""
     depth = 0
-    for character in text:
-        depth += (character in "({") - (character in ")}")
+    for bracket in re.findall("[(){}]", text):
+        depth += 1 if bracket in "({" else -1
         require("nesting", depth, "text with brackets this deep")
     if long_number := re.search(r"\d{2001}", text):
         raise error_at(text, long_number.start(), "this number is too long")
@@ -100,8 +100,7 @@ def parse_tree(grammar: str, text: str, keywords: tuple[str, ...], hint: Hint) -
         tree = lalr_parser(grammar).parse(text)
     except UnexpectedInput as error:
         raise _syntax_error(text, error_position(error, text), keywords, hint) from None
-    for height, _ in enumerate(levels(tree)):
-        require("nesting", height // 4, "text nested this deeply")
+    require("nesting", (len([*levels(tree)]) - 1) // 4, "text nested this deeply")
     return tree
 
 

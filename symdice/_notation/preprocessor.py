@@ -1,6 +1,7 @@
 """From a line as it is typed into a chat to the roll in it, without command, labels or remarks."""
 
 import re
+import string
 
 from symdice._limits.sizes import limit
 from symdice._notation import lint
@@ -17,6 +18,7 @@ _ANYDICE = re.compile(
     r"""\boutput\b[^#]*(?:\[|@|\.\.|\bnamed\b)|\S\s+output\b|\bfunction *:|\bloop +[A-Z_]+ +over"""
     r"""|\bset +"|\[(?:highest|lowest|middle|count|explode) [^]]*d|\d@\d*d\d|^\s*[A-Z_]+ *:"""
 )
+_TO_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _LABEL = r"\[[^\[\]]*\]"
 _PLACEHOLDER = re.compile(r"[?@%]\{(?<![\d)]%\{)|@[a-z]")
 
@@ -33,6 +35,8 @@ def without_annotations(text: str, dialect: Conventions) -> str:
     >>> without_annotations("[[2d6]] + 1[fire] # to burn", Conventions())
     '(2d6) + 1'
     """
+    if "[" not in text and "#" not in text:
+        return text.strip()
     while INLINE_ROLL.search(text):
         text = INLINE_ROLL.sub(r"(\1)", text)
     lint.check_labels(lowercased(text), dialect)
@@ -44,7 +48,7 @@ def without_annotations(text: str, dialect: Conventions) -> str:
 
 def lowercased(text: str) -> str:
     """Only ASCII letters change, so that every character keeps its position."""
-    return re.sub("[A-Z]", lambda letter: letter[0].lower(), text)
+    return text.translate(_TO_LOWER_CASE)
 
 
 def looks_like_anydice(text: str) -> bool:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import floor, isqrt, prod
+from operator import mul
 
 from symdice._algebra import integers
 from symdice._algebra.intervals import Interval
@@ -21,6 +22,8 @@ from symdice._limits.deadline import keep, poll
 from symdice._limits.sizes import bytes_for, require_room
 
 NONE: Factors = {}
+_SHORT_DEGREE, _SHORT_BITS = 400, 200
+"""A finite law within both of these is multiplied out whole, whatever is asked of it."""
 
 
 class Law:
@@ -42,9 +45,13 @@ class Law:
         self, shift: int, numerator: Factors = NONE, upper: Factors = NONE, lower: Factors = NONE
     ) -> None:
         self.shift = shift
-        self.numerator, self.upper, self.lower = map(_proper, (numerator, upper, lower))
-        self.transient_start = shift + dense.degree(self.lower)
-        self.transient_end = shift + dense.degree(self.numerator) - dense.degree(self.upper)
+        self._listed: dense.Poly | None = None
+        self.numerator, self.upper, self.lower = numerator and _proper(numerator), NONE, NONE
+        self.transient_start, self.transient_end = shift, shift + dense.degree(self.numerator)
+        if upper or lower:
+            self.upper, self.lower = _proper(upper), _proper(lower)
+            self.transient_start += dense.degree(self.lower)
+            self.transient_end -= dense.degree(self.upper)
 
     @classmethod
     def of(
@@ -126,9 +133,10 @@ class Law:
 
     @property
     def listed(self) -> dense.Poly:
-        """The weights from the least outcome on, if they are at hand, and else nothing."""
-        at_hand = self.finite and list(self.numerator.values()) in ([], [1])
-        return next(iter(self.numerator), (1,)) if at_hand else ()
+        """The weights from the least outcome on, if they are at hand or few, and else nothing."""
+        if self._listed is None:
+            self._listed = () if self.upper or self.lower else _weights_if_cheap(self.numerator)
+        return self._listed
 
     @property
     def base(self) -> int:
@@ -190,7 +198,7 @@ class Law:
             below = falling.terms(peak - high, peak - low + 1).backwards()
             start = self.transient_start
             return rising.terms(low - start, high - start + 1).plus(below)
-        if (row := self.listed) and self.shift <= low and high <= self.transient_end:
+        if self.shift <= low and high <= self.transient_end and (row := self.listed):
             poll(integers.WHAT)
             return Terms(list(row[low - self.shift : high - self.shift + 1]), sum(row))
         centre = self.shift + self.transient_end  # twice the middle, so k mirrors to centre - k
@@ -210,6 +218,9 @@ class Law:
         return ratio(numerator, denominator)
 
     def at_most(self, outcome: int) -> Fraction:
+        if row := self.listed:
+            poll(integers.WHAT)
+            return ratio(sum(row[: max(outcome - self.shift + 1, 0)]), sum(row))
         if self.upper and self.lower:
             rising, falling, peak = self._halves
             below = falling.total - falling.sum_before(peak - outcome)
@@ -278,7 +289,13 @@ class Law:
     @property
     def mean(self) -> Fraction:
         """Like the variance, it is a sum over the factors, each times its exponent."""
-        return Fraction(sum(e * first for (_, first), e in self.factor_moments(1)))
+        top, bottom = self.shift, 1
+        for part, sign in ((self.numerator, 1), (self.upper, -1), (self.lower, 1)):
+            for f, e in part.items():
+                poll(integers.WHAT)
+                total, slope = sum(f), sum(map(mul, f, range(len(f))))
+                top, bottom = top * total + sign * e * slope * bottom, bottom * total
+        return ratio(top, bottom)
 
     @property
     def variance(self) -> Fraction:
@@ -305,6 +322,21 @@ class Law:
 def walk_steps(f: dense.Poly) -> Measure[int]:
     """The steps of the walk whose generating function is f(1)/f(z). With the rest, it stops."""
     return Measure({size: -c for size, c in enumerate(f) if size and c}, f[0])
+
+
+def _weights_if_cheap(numerator: Factors) -> dense.Poly:
+    if list(numerator.values()) in ([], [1]):
+        return next(iter(numerator), (1,))
+    if dense.degree(numerator) > _SHORT_DEGREE:
+        return ()
+    bits = sum([e * sum(map(abs, f)).bit_length() for f, e in numerator.items()])
+    return _short_product(*numerator.items()) if bits <= _SHORT_BITS else ()
+
+
+@lru_cache(maxsize=512)
+def _short_product(*powers: tuple[dense.Poly, int]) -> dense.Poly:
+    """Small pools recur, with other modifiers and in other comparisons."""
+    return tuple(product(dict(powers)))
 
 
 def _proper(factors: Factors) -> Factors:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from itertools import accumulate
 from operator import sub
 
 from symdice._algebra import integers
@@ -29,15 +30,16 @@ def add(laws: Sequence[Law]) -> Law:
     varying = [law for law in laws if law.numerator or not law.finite]
     if len(varying) == 1:
         return Law(shift, varying[0].numerator, varying[0].upper, varying[0].lower)
-    parts = [[getattr(law, name) for law in varying] for name in ("numerator", "upper", "lower")]
     poll(integers.WHAT)
+    parts = zip(*[(law.numerator, law.upper, law.lower) for law in varying], strict=True)
     return Law(shift, *map(c_finite.tail_of_convolution, parts))
 
 
 def power(law: Law, count: int) -> Law:
     """The sum of `count` independent rolls."""
     parts = (law.numerator, law.upper, law.lower)
-    return Law(law.shift * count, *({f: e * count for f, e in part.items()} for part in parts))
+    powers = [part and {f: e * count for f, e in part.items()} for part in parts]
+    return Law(law.shift * count, *powers)
 
 
 def scale(law: Law, factor: int) -> Law:
@@ -187,10 +189,30 @@ def compare(op: str, left: Law, right: Law) -> Law:
 
     The chance is found for ==, < or <=. Each of !=, >= and > is the complement of one of those.
     """
-    gap = add([left, right.mirror])
-    chance = gap.pmf(0) if op in ("==", "!=") else gap.at_most(0 if op in ("<=", ">") else -1)
-    row = [chance.denominator - chance.numerator, chance.numerator]
+    if left.listed and right.listed:
+        row = _weights_by_pairs(op, left, right)
+    else:
+        gap = add([left, right.mirror])
+        chance = gap.pmf(0) if op in ("==", "!=") else gap.at_most(0 if op in ("<=", ">") else -1)
+        row = [chance.denominator - chance.numerator, chance.numerator]
     return Law.of(0, row if op in ("==", "<", "<=") else row[::-1])
+
+
+def _weights_by_pairs(op: str, left: Law, right: Law) -> list[int]:
+    """The same from two lists of weights: of the pairs that fail that test, and that pass it.
+
+    Each outcome on the right meets the weight of the left at it, or a running total up to it.
+    """
+    meets, offset = left.listed, right.shift - left.shift - (op in ("<", ">="))
+    whole, beyond = sum(meets), 0
+    if op not in ("==", "!="):
+        meets, beyond = tuple(accumulate(meets)), whole
+    start, end = max(-offset, 0), max(len(meets) - offset, 0)
+    overlap = right.listed[start:end]
+    first = start + offset
+    passing = sum(dense.termwise_product(overlap, meets[first : first + len(overlap)]))
+    passing += beyond * sum(right.listed[end:])
+    return [whole * sum(right.listed) - passing, passing]
 
 
 def maximum(a: Law, b: Law) -> Law:

@@ -19,6 +19,7 @@ from sympy import (
     Dummy,
     Expr,
     Float,
+    Integer,
     Rational,
     S,
     Symbol,
@@ -156,7 +157,7 @@ def without_floats(value: Expr, what: str) -> Expr:
 def whole(value: Any, what: str) -> Whole:
     """An integer, or an expression that stands for one."""
     if type(value) is not int:
-        if isinstance(value, Integral):
+        if type(value) is Integer or isinstance(value, Integral):
             value = operator.index(value)
         else:
             try:

@@ -13,6 +13,7 @@ T = TypeVar("T")
 Visitor = TypeVar("Visitor", bound=Callable[..., Any])
 _SHALLOW = 12
 """How many levels of a rule are visited on Python's own stack."""
+_UNKNOWN = object()
 
 _replay: ContextVar[Replay | None] = ContextVar("replay", default=None)
 
@@ -25,26 +26,27 @@ def memoized_visitor(function: Visitor) -> Visitor:
 
     @wraps(function)
     def visit(node: Node, *arguments: Any) -> Any:
-        key = (function, arguments)
-        if key not in node.memo:
+        key = (function, arguments) if arguments else function
+        if (result := node.memo.get(key, _UNKNOWN)) is _UNKNOWN:
             call = (function, node, arguments)
             if node.height <= _SHALLOW:
-                node.memo[key] = attempt(call, function, node, *arguments)
+                result = attempt(call, function, node, *arguments)
             else:
-                node.memo[key] = attempt(call, _replayed, call, partial(function, node, *arguments))
-        return node.memo[key]
+                result = attempt(call, _replayed, call, partial(function, node, *arguments))
+            node.memo[key] = result
+        return result
 
     return cast(Visitor, visit)
 
 
 def memoize_result(visitor: Any, node: Node, result: object) -> None:
     """Give a visitor a result that was worked out on the way to building the node."""
-    node.memo[visitor.__wrapped__, ()] = result
+    node.memo[visitor.__wrapped__] = result
 
 
 def known_result(visitor: Callable[[Any], T], node: Node) -> T | None:
     """What a visitor gives for this node, if that has been worked out already."""
-    return node.memo.get((cast(Any, visitor).__wrapped__, ()))
+    return node.memo.get(cast(Any, visitor).__wrapped__)
 
 
 def _replayed(key: Hashable, work: Callable[[], Any]) -> Any:

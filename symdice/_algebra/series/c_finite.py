@@ -36,17 +36,20 @@ def tail_of_sum(tails: Iterable[Mapping[Factor, int]]) -> Mapping[Factor, int]:
     >>> dict(tail_of_sum([{(2, -1): 1}, {(2, -1): 2, (3, -1): 1}]))
     {(2, -1): 2, (3, -1): 1}
     """
-    highest: Counter[Factor] = Counter()
+    highest: dict[Factor, int] = {}
     for tail in tails:
-        highest |= Counter(tail)
+        for f, e in tail.items():
+            if e > highest.get(f, 0):
+                highest[f] = e
     return highest
 
 
 def tail_of_convolution(tails: Iterable[Mapping[Factor, int]]) -> Mapping[Factor, int]:
     """The product of the tails."""
-    exponents: Counter[Factor] = Counter()
+    exponents: dict[Factor, int] = {}
     for tail in tails:
-        exponents.update(tail)
+        for f, e in tail.items():
+            exponents[f] = exponents.get(f, 0) + e
     return exponents
 
 

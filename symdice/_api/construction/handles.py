@@ -11,6 +11,7 @@ from sympy.logic.boolalg import BooleanFunction
 
 from symdice._rules import outcomes, values
 from symdice._rules.building import comparisons
+from symdice._rules.building.common_parts import constant
 from symdice._rules.syntax import nodes
 from symdice._rules.syntax.nodes import Const, Rule
 from symdice._rules.syntax.skip_free import SkipFree
@@ -49,7 +50,7 @@ def rule_of(value: Any, what: str = "a roll") -> Rule:
         raise RuleError(f"{what} cannot be text; read notation with parse({values.shown(value)})")
     if isinstance(value, ProcessHandle):
         raise RuleError("a process is no roll; take its .steps(), .end(), .after(m) or .sum_of(f)")
-    return Const(values.whole(value, f"{what} that is not made of dice"))
+    return constant(values.whole(value, f"{what} that is not made of dice"))
 
 
 def rule_or_outcome(value: Any, what: str) -> Rule:
@@ -61,7 +62,8 @@ def rule_or_outcome(value: Any, what: str) -> Rule:
         return rule_of(value, what)
     if isinstance(value, Basic) and (value.is_Relational or isinstance(value, BooleanFunction)):
         return comparisons.indicator(value, what)
-    return Const(outcomes.outcome(value, what))
+    outcome = outcomes.outcome(value, what)
+    return constant(outcome) if type(outcome) is int else Const(outcome)
 
 
 def rule_or_name(value: Any, what: str) -> Rule:

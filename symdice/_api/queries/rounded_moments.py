@@ -109,7 +109,7 @@ def _capped(node: Core, tolerance: Fraction) -> _Capped:
     match node:
         case core.Sum(terms):
             columns = zip(*(_capped(term, tolerance) for term in terms), strict=True)
-            return _Capped._make(map(sum, columns))
+            return _Capped(*(sum(column, Fraction(0)) for column in columns))
         case core.Repeat(core.Constant(count), member):
             return _Capped(*(count * x for x in _capped(member, tolerance)))
         case core.Map(Affine(scale, offset), source):

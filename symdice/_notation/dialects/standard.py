@@ -1,7 +1,5 @@
 """symdice's own dialect, which reads what the tools agree on and refuses what they do not."""
 
-from dataclasses import replace
-
 from symdice._notation import lint
 from symdice._notation.conventions import STANDARD_MODIFIERS, WORDS
 from symdice._notation.dialects.base import Context, Dialect
@@ -16,7 +14,7 @@ class Standard(Dialect):
 
     def checked(self, term: Term) -> Term:
         """Notes and fix-its spell the dice as symdice prints them, and so 3W6 as 3d6."""
-        return replace(term, head=str(term.roll))
+        return Term(str(term.roll), term.roll, term.modifiers, term.dialect)
 
     def check_in_context(self, term: Term, context: Context) -> None:
         lint.check_term(term, context.before, context.after)

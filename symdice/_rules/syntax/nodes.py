@@ -40,21 +40,26 @@ OPERATORS: Mapping[str, Callable[[Any, Any], Any]] = {
 
 def non_integer_in(parts: Iterable[Node]) -> "Outcome | None":
     """A name or a tuple that one of these can show."""
-    return non_integer(part.non_integer for part in parts)
+    others = [part.non_integer for part in parts if part.non_integer is not None]
+    return non_integer(others) if others else None
 
 
 def require_outcome(*rules: Node) -> None:
     """Refuse a pool of names or tuples where one outcome is needed."""
-    for rule in (x.rule if isinstance(x, Assumed) else x for x in rules):
-        is_pool = isinstance(rule, Repeat | Group | Keep | Deal | PoolStage)
-        if rule.non_integer is not None and (is_pool or (isinstance(rule, Die) and rule.separate)):
+    for stated in rules:
+        rule = stated.rule if type(stated) is Assumed else stated
+        if rule.non_integer is not None and (
+            isinstance(rule, Repeat | Group | Keep | Deal | PoolStage)
+            or (isinstance(rule, Die) and rule.separate)
+        ):
             raise no_total(rule.non_integer)
 
 
 def _require_numeric(what: str, *rules: Node) -> None:
     """Refuse `what` unless these rules show only integers."""
-    require_outcome(*rules)
-    require_integers(non_integer_in(rules), what)
+    if (example := non_integer_in(rules)) is not None:
+        require_outcome(*rules)
+        require_integers(example, what)
 
 
 def _span(ends: Iterable[Any]) -> tuple[int, int]:

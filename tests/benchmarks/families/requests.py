@@ -1,35 +1,58 @@
 """Many small requests in one process, as a script or a notebook makes them."""
 
+from functools import partial
+
 from work import Family, Work, scaled
 
 from families.game_rolls import STEP_DICE
 
 
-def typed_roll(random):
-    """A roll as it is typed, and as icepool builds it, since that reads no notation."""
+def small_roll(random):
+    """A roll as it is typed, as symdice builds it, and as icepool does, which reads no notation."""
     count, sides = random.randint(2, 8), random.choice((*STEP_DICE, 20))
     other, bonus = random.choice(STEP_DICE), random.randint(1, 9)
     kept, least = random.randint(1, count - 1), random.randint(2, sides)
+    alike = {
+        f"{count}d{sides}+{bonus}": lambda x: count @ x.d(sides) + bonus,
+        f"{count}d{sides}+d{other}": lambda x: count @ x.d(sides) + x.d(other),
+        f"d20+{bonus}-d{other}": lambda x: x.d(20) + bonus - x.d(other),
+    }
     return random.choice(
         [
-            (f"{count}d{sides}+{bonus}", lambda i: count @ i.d(sides) + bonus),
-            (f"{count}d{sides}+d{other}", lambda i: count @ i.d(sides) + i.d(other)),
-            (f"d20+{bonus}-d{other}", lambda i: i.d20 + bonus - i.d(other)),
-            (f"{count}d{sides}kh{kept}", lambda i: i.d(sides).highest(count, kept)),
-            (f"2d20kl1+{bonus}", lambda i: i.d20.lowest(2) + bonus),
-            (f"{count}d{sides}cs>={least}", lambda i: count @ (i.d(sides) >= least)),
-            (f"{count}d{sides}ro1", lambda i: count @ i.d(sides).reroll([1], depth=1)),
+            *((text, build, build) for text, build in alike.items()),
+            (
+                f"{count}d{sides}kh{kept}",
+                lambda s: (count @ s.d(sides)).keep_highest(kept),
+                lambda i: i.d(sides).highest(count, kept),
+            ),
+            (
+                f"2d20kl1+{bonus}",
+                lambda s: (2 @ s.d(20)).keep_lowest(1) + bonus,
+                lambda i: i.d20.lowest(2) + bonus,
+            ),
+            (
+                f"{count}d{sides}cs>={least}",
+                lambda s: count @ s.d(sides).count(at_least=least),
+                lambda i: count @ (i.d(sides) >= least),
+            ),
+            (
+                f"{count}d{sides}ro1",
+                lambda s: count @ s.d(sides).reroll(1),
+                lambda i: count @ i.d(sides).reroll([1], depth=1),
+            ),
         ]
     )
 
 
-def typed_rolls(random, size):
-    rolls = [typed_roll(random) for _ in range(scaled(size, 50, 1000))]
+def small_rolls(random, size, *, typed):
+    """Every chance of each of many rolls."""
+    rolls = [small_roll(random) for _ in range(scaled(size, 100, 2000))]
+
+    def with_symdice(s):
+        return [(s.parse(text) if typed else build(s)).chances() for text, build, _ in rolls]
+
     return Work(
-        {
-            "symdice": lambda s: [s.parse(text).chances() for text, _ in rolls],
-            "icepool": lambda i: [build(i) for _, build in rolls],
-        },
+        {"symdice": with_symdice, "icepool": lambda i: [build(i) for _, _, build in rolls]},
         f"{len(rolls)} rolls",
     )
 
@@ -96,7 +119,8 @@ def attacks(random, size):
 
 
 FAMILIES = {
-    "small requests: typed rolls": Family(2, typed_rolls),
+    "small requests: typed rolls": Family(2, partial(small_rolls, typed=True)),
+    "small requests: rolls built in Python": Family(2, partial(small_rolls, typed=False)),
     "small requests: opposed grids": Family(2, opposed_grid),
     "small requests: attacks": Family(2, attacks),
 }
