@@ -70,6 +70,17 @@ UNSPELLED = [
     "Process(0, lambda _: X, until=lambda face: face > 1).end()",
     "Process(0, lambda _: X, until=lambda face: face > 1).after(2)",
 ]
+MORE_POOLS = [
+    "0 @ X",
+    "1001 @ X",
+    "(0 @ X).keep_highest(1)",
+    "(3 @ X.explode()).drop_lowest(1)",
+    "(3 @ X.explode()).keep_highest(2).count(at_least=3)",
+    "Pool([X.explode(), 2, 2 @ d(4), X.compound()]).keep_lowest(3)",
+    "Pool([X.explode(depth=2), d(3)]).dice()",
+    "(3 @ X.explode(depth=1)).by_rank([-1, ..., 2])",
+    "together(X, 'name', together())",
+]
 CHANCE = Rational(2, 7)
 
 
@@ -124,3 +135,11 @@ def test_every_roll_can_be_told(source):
     assert roll.describe()[:20] in explain(roll, samples=50).export(
         "markdown", figures="embed"
     ).replace("\\", "")
+
+
+@pytest.mark.parametrize("source", SPELLED + UNSPELLED + MORE_POOLS)
+def test_a_seed_gives_the_same_samples_from_iterators_as_from_playing(source, monkeypatch):
+    roll = built(source).subs(p=CHANCE)
+    streamed = roll.sample(60, seed=1)
+    monkeypatch.setattr("symdice._rules.simulate.rolls.SHALLOW", 0)
+    assert roll.sample(60, seed=1) == streamed

@@ -1,7 +1,7 @@
 """What a pool's count verbs do to the dice on the table, and the patterns that those show."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -20,6 +20,18 @@ class TableDie(NamedTuple):
     member: int
     value: Any
     die: Die | None
+
+
+def kept_total(keep: nodes.Keep, values: Sequence[int]) -> int:
+    """The total after the cuts, of dice that differ in nothing but their values."""
+    for cut in keep.cuts:
+        values = sorted(values, reverse=cut.highest)
+        values = values[: cut.amount] if cut.keep else values[cut.amount :]
+    return sum(map(keep.worth, values) if keep.worth else values)
+
+
+def in_rising_order(values: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(sorted(values, key=sort_key))
 
 
 def after_cut(table: Sequence[TableDie], cut: nodes.Cut) -> list[TableDie]:

@@ -1,18 +1,20 @@
 """Rolling a whole rule, part by part."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, repeat
 from random import Random
 from typing import Any, assert_never
 
-from symdice._limits.deadline import poll, tracked
+from symdice._limits.deadline import poll, tracked_batches
 from symdice._limits.sizes import require
-from symdice._rules.outcomes import Outcome, sort_key
+from symdice._rules.outcomes import Outcome
 from symdice._rules.recursion import Trampolined, trampoline
 from symdice._rules.simulate import modifiers, pools, rejection
 from symdice._rules.simulate.dice import WHAT, Thrower
+from symdice._rules.simulate.operations import Operation, parts_and_function
 from symdice._rules.simulate.pools import TableDie
+from symdice._rules.simulate.streams import SHALLOW, Streams
 from symdice._rules.syntax import endings, nodes
 from symdice._rules.syntax.cells import CellIndex
 from symdice._rules.syntax.moves import LastState, Move, StateAfter
@@ -23,8 +25,10 @@ from symdice.errors import ProofError, RuleError
 def sample(rule: Rule, size: int, seed: int | str | None) -> list[Any]:
     nodes.require_outcome(rule)
     require("outcomes", size, "a sample of this size")
-    roller = _Roller(Random(seed))
-    return [roller.outcome(rule) for _ in tracked(range(size), WHAT, alike=True)]
+    outcomes, taken = _Roller(Random(seed)).outcomes(rule), list[Any]()
+    for batch in tracked_batches(range(size), WHAT, alike=True):
+        taken += islice(outcomes, len(batch))
+    return taken
 
 
 def _unlisted(outcome: Outcome) -> ProofError:
@@ -32,34 +36,45 @@ def _unlisted(outcome: Outcome) -> ProofError:
 
 
 class _Roller:
-    """Its methods are trampolined: each yields the roll of an inner part, and gets its result."""
+    """It plays out what is too deep or too involved for `Streams`, and leaves the rest to those.
+
+    Its methods are trampolined: each yields the roll of an inner part, and gets its result.
+    """
 
     def __init__(self, random: Random) -> None:
         self._thrower = Thrower(random)
-        self._die = self._thrower.rolled
+        self._streams = Streams(self._thrower, self._outcome, self._following)
         self._branches: dict[int, dict[Outcome, Rule]] = {}
         self._places: dict[int, dict[Outcome, int]] = {}
         self._viable: dict[int, Collection[int]] = {}
         self._cells: dict[int, CellIndex] = {}
 
-    def outcome(self, rule: Rule) -> Any:
-        return self._thrower.value(rule) if isinstance(rule, Die) else trampoline(self._roll(rule))
+    def outcomes(self, rule: Rule) -> Iterator[Any]:
+        if rule.height <= SHALLOW:
+            return self._streams.of(rule)
+        return map(self._outcome, repeat(rule))
+
+    def _outcome(self, rule: Rule) -> Any:
+        return trampoline(self._play(rule))
+
+    def _die(self, die: Die) -> Sequence[Any]:
+        return next(self._thrower.chains(die))
 
     def _roll(self, rule: Rule) -> Trampolined[Any]:
+        return next(self._streams.of(rule)) if rule.height <= SHALLOW else (yield self._play(rule))
+
+    def _play(self, rule: Rule) -> Trampolined[Any]:
         poll(WHAT)
+        if isinstance(rule, Operation):
+            operands, function = parts_and_function(rule)
+            return function((yield from self._roll_each(operands)))
         match rule:
-            case Die():
-                return self._thrower.value(rule)
-            case nodes.Const(value):
-                return value
+            case Die() | nodes.Const():
+                return next(self._streams.of(rule))
             case nodes.Repeat() | nodes.Group():
                 return sum((yield from self._hand(rule)))
-            case nodes.Keep(nodes.Repeat() | nodes.Group() as pool, cuts, worth):
-                hand = yield from self._hand(pool)
-                for cut in cuts:
-                    hand.sort(reverse=cut.highest)
-                    hand = hand[: cut.amount] if cut.keep else hand[cut.amount :]
-                return sum(map(worth, hand) if worth else hand)
+            case nodes.Keep(nodes.Repeat() | nodes.Group() as pool):
+                return pools.kept_total(rule, (yield from self._hand(pool)))
             case nodes.Keep() | nodes.Deal() | nodes.PoolStage():
                 return sum((yield from self._shown(rule)))
             case nodes.ModifierPipeline(pool, steps):
@@ -79,31 +94,16 @@ class _Roller:
                 for part in parts:
                     hands += yield from self._hands(part)
                 return pools.folded(hands, fold)
-            case nodes.Together(parts):
-                return tuple((yield from self._roll_each(parts)))
-            case nodes.Total(inner) | nodes.Assumed(inner):
-                return (yield self._roll(inner))
-            case nodes.Add(terms):
-                return sum((yield from self._roll_each(terms)))
-            case nodes.Negate(inner):
-                return -(yield self._roll(inner))
-            case nodes.Absolute(inner):
-                return abs((yield self._roll(inner)))
-            case nodes.Arithmetic(op, left, right) | nodes.Compare(op, left, right):
-                a, b = yield from self._roll_each((left, right))
-                if op in ("//", "%") and b == 0:
-                    raise RuleError("the divisor came up 0")
-                return int(nodes.OPERATORS[op](a, b))
-            case nodes.Extreme(highest, operands):
-                return (max if highest else min)((yield from self._roll_each(operands)))
             case nodes.Mixture(branches):
-                return (yield self._roll(branches[self._thrower.pick(branches)][0]))
+                return (yield from self._roll(branches[next(self._thrower.picks(branches))][0]))
             case nodes.Given(inner, wanted):
-                while not wanted(outcome := (yield self._roll(inner))):
+                while not wanted(outcome := (yield from self._roll(inner))):
                     pass
                 return outcome
             case nodes.Then(source):
-                return (yield self._roll(self._following(rule, (yield self._roll(source)))))
+                return (
+                    yield from self._roll(self._following(rule, (yield from self._roll(source))))
+                )
             case nodes.ByCases():
                 return (yield from self._by_cases(rule))
             case nodes.RollAgain():
@@ -121,7 +121,7 @@ class _Roller:
             case nodes.RollsTo(inner, wanted_total):
                 total = count = 0
                 while total < wanted_total:
-                    if (outcome := (yield self._roll(inner))) < 0:
+                    if (outcome := (yield from self._roll(inner))) < 0:
                         raise RuleError(f"a roll in rolls_to came up {outcome}")
                     total, count = total + outcome, count + 1
                 return count
@@ -165,15 +165,12 @@ class _Roller:
         return move
 
     def _roll_each(self, rules: Sequence[Rule]) -> Trampolined[list[Any]]:
-        """The outcome of each rule. Dice and constants are spared a trip through the trampoline."""
         outcomes = []
         for rule in rules:
-            if isinstance(rule, Die):
-                outcomes.append(self._thrower.value(rule))
-            elif isinstance(rule, nodes.Const):
-                outcomes.append(rule.value)
-            else:
-                outcomes.append((yield self._roll(rule)))
+            is_shallow = rule.height <= SHALLOW
+            outcomes.append(
+                next(self._streams.of(rule)) if is_shallow else (yield self._play(rule))
+            )
         return outcomes
 
     def _following(self, rule: nodes.Then, outcome: Outcome) -> Rule:
@@ -206,7 +203,7 @@ class _Roller:
         total, again = 0, True
         while again:
             if isinstance(rule.when, nodes.Match):
-                outcome = yield self._roll(rule.rule)
+                outcome = yield from self._roll(rule.rule)
                 again = bool(rule.when(outcome))
             else:
                 (hand,) = yield from self._hands(rule.rule)
@@ -220,7 +217,7 @@ class _Roller:
         return [pool.member] * (yield from self._size(pool.count))
 
     def _size(self, size: Rule) -> Trampolined[int]:
-        count: Any = size.value if isinstance(size, nodes.Const) else (yield self._roll(size))
+        count: Any = size.value if isinstance(size, nodes.Const) else (yield from self._roll(size))
         if count < 0:
             raise RuleError(f"the number of dice in a pool came up {count}")
         require("outcomes", count, "rolling a pool of this size")
@@ -230,13 +227,15 @@ class _Roller:
         """The values of a pool's immediate members, with each extra die on its own."""
         hand: list[int] = []
         for member in (yield from self._members(pool)):
-            hand += self._die(member) if isinstance(member, Die) else [(yield self._roll(member))]
+            hand += (
+                self._die(member) if isinstance(member, Die) else [(yield from self._roll(member))]
+            )
         return hand
 
     def _dice(self, rule: Rule) -> Trampolined[list[int]]:
         """The value of every die on the table, those of nested pools too."""
         if isinstance(rule, Die):
-            return self._die(rule)
+            return list(self._die(rule))
         if not isinstance(rule, nodes.Repeat | nodes.Group):
             return (yield from self._shown(rule))
         dice: list[int] = []
@@ -264,7 +263,7 @@ class _Roller:
             if isinstance(member, Die) and not member.worth:
                 table += [TableDie(j > 0, i, x, member) for j, x in enumerate(self._die(member))]
             else:
-                table.append(TableDie(False, i, (yield self._roll(member)), None))
+                table.append(TableDie(False, i, (yield from self._roll(member)), None))
         return table
 
     def _shown(self, pool: Rule) -> Trampolined[list[Any]]:
@@ -273,6 +272,6 @@ class _Roller:
     def _hands(self, pool: Rule) -> Trampolined[list[tuple[Outcome, ...]]]:
         """One hand, or several from one deck, each in rising order."""
         if not isinstance(pool, nodes.Hands):
-            return [tuple(sorted((yield from self._shown(pool)), key=sort_key))]
+            return [pools.in_rising_order((yield from self._shown(pool)))]
         cards = iter(self._thrower.dealt(pool.cards, sum(pool.sizes)))
-        return [tuple(sorted(islice(cards, size), key=sort_key)) for size in pool.sizes]
+        return [pools.in_rising_order(islice(cards, size)) for size in pool.sizes]
