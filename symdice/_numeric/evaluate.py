@@ -510,10 +510,10 @@ def _scored_faces(die: Core, worth: Affine | Worth) -> Measure[int]:
 
 def dice_to_read(pool: core.Pool) -> tuple[list[Measure[Any]], tuple[Cut, ...]]:
     """The dice of each throw, and any last cuts that are left to the readout."""
-    throw, weights = pool.throws[0], pool.readout
-    if not (isinstance(throw, core.Throw) and isinstance(weights, RankWeights)):
+    throw, readout = pool.throws[0], pool.readout
+    if not (isinstance(throw, core.Throw) and isinstance(readout, RankWeights | Summed)):
         return conditioned_pools(pool.throws), ()
-    throw, cuts = planner.for_weights(throw, weights, _has_bounded_counts(throw))
+    throw, cuts = planner.for_a_sum(throw, readout, _has_bounded_counts(throw))
     return conditioned_pools([throw]), cuts
 
 

@@ -20,12 +20,11 @@ from functools import partial
 from math import comb
 from typing import Any, NamedTuple, TypeAlias
 
-from symdice._algebra.domains import (
-    checked_product,
-)
+from symdice._algebra.batches import polled
+from symdice._algebra.domains import checked_product
 from symdice._algebra.measure import Measure
 from symdice._limits.deadline import poll, refuse_if_hopeless
-from symdice._limits.sizes import require_room
+from symdice._limits.sizes import bytes_for, require_room
 from symdice._rules.outcomes import Outcome
 
 WHAT = "reading this pool face by face"
@@ -44,6 +43,42 @@ class Origin(NamedTuple):
 FIRST = Origin(False, 0)
 
 
+def power(weight: Any, count: int) -> Any:
+    """The weight of `count` dice, each of which has this weight."""
+    if isinstance(weight, int):
+        require_room(WHAT, bits=count * (weight.bit_length() - 1))
+        return weight**count
+    total = 1
+    for _ in range(count):  # one power of a polynomial could outlast the deadline
+        total = checked_product(total, weight, WHAT)
+    return total
+
+
+def ways_to_show(weight: Any, left: int, most: int, dealt: bool) -> list[Any]:
+    """The weight of each number up to `most` showing one face, among the dice or cards `left`.
+
+    That is C(left, c) * weight**c for dice, and C(weight, c) for a card with that many copies.
+
+    >>> ways_to_show(2, 3, 5, dealt=False), ways_to_show(2, 3, 5, dealt=True)
+    ([1, 6, 12, 8], [1, 2, 1])
+    """
+    among, each = (weight, 1) if dealt else (left, weight)
+    most, ways, is_number = min(most, left, among), [1], type(each) is int
+    if is_number:
+        require_room(WHAT, most, most * each.bit_length() // 2)
+    for c in polled(range(most), WHAT, most):
+        more = ways[c] * each if is_number else checked_product(ways[c], each, WHAT)
+        ways.append(more * (among - c) // (c + 1))
+    return ways
+
+
+def bytes_per_entry(weight: Any) -> int:
+    """About how much memory an entry of a table takes, with a weight like this one."""
+    return bytes_for(
+        1, 500 + (weight.bit_length() if isinstance(weight, int) else 2000 * len(weight))
+    )
+
+
 class Batch(NamedTuple):
     """`size` independent dice with these faces or, if `dealt`, that many of these cards."""
 
@@ -59,13 +94,7 @@ class Batch(NamedTuple):
         if self.dealt:
             require_room(WHAT, bits=min(self.size, max(total - self.size, 0)) * total.bit_length())
             return comb(total, self.size)
-        if isinstance(total, int):
-            require_room(WHAT, bits=self.size * (total.bit_length() - 1))
-            return total**self.size
-        power = 1
-        for _ in range(self.size):  # one power of a polynomial could outlast the deadline
-            power = checked_product(power, total, WHAT)
-        return power
+        return power(total, self.size)
 
     def resized(self, faces: Faces, size: int) -> "Batch":
         return Batch(self.origin, faces, size, self.dealt)

@@ -7,42 +7,41 @@ of the pools, so the step runs once for each state, face and counts that can rea
 
 See Liu, "Icepool: efficient computation of dice pool probabilities", 2022.
 
->>> from symdice._numeric.pools.conditioned import Batch
+>>> from symdice._numeric.pools.conditioned import FIRST, Batch
 >>> two_d3 = Measure({(Batch(FIRST, ((1, 1), (2, 1), (3, 1)), 2),): 1}, 9)
 >>> fold([two_d3], [1, 2, 3], False, lambda pair, face, counts: pair or counts == (2,)).weights
 {True: 3, False: 6}
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import product
-from math import comb, prod
-from operator import sub
+from math import comb
+from operator import add, sub
 from typing import Any, NamedTuple
 
 from symdice._algebra.batches import polled
-from symdice._algebra.domains import (
-    guard_product,
-    middle_value,
-    operand_bits,
-)
+from symdice._algebra.domains import guard_product, middle_value, operand_bits
 from symdice._algebra.measure import Measure
-from symdice._limits.deadline import poll, refuse_if_hopeless, tracked
-from symdice._limits.sizes import bytes_for, require, require_room
+from symdice._limits.deadline import STEPS_PER_SECOND, poll, refuse_if_hopeless, tracked
+from symdice._limits.sizes import require, require_room
 from symdice._numeric.pools.conditioned import (
-    FIRST,
     WHAT,
     ConditionedPool,
     Faces,
+    bytes_per_entry,
     faces_of,
-    pool_of,
+    power,
+    ways_to_show,
 )
 from symdice._rules.outcomes import Outcome, sort_key
 from symdice._rules.syntax.recorded import Counts
 
 FoldStep = Callable[[Any, Outcome, Counts], Hashable]
+_LISTING = "listing every hand"
 _BYTES_PER_OPTION = 130
+_OPTIONS_PER_POLL = 500
+_BITS_PER_POLL = 2**16
 
 
 class Undealt(NamedTuple):
@@ -84,91 +83,255 @@ def fold(
 
     A state can then be set aside as soon as no dice are left.
     """
-    joint: Measure[tuple[Unread, ...]] = Measure({(): 1}, 1)
-    for pool in pools:
-        joint = joint.product(pool.map(_without_origins), lambda earlier, own: (*earlier, own))
-    unread = dict(enumerate(joint.weights))
-    tables: _Tables = {start: dict(enumerate(joint.weights.values()))}
+    reader = _Reader(pools, faces)
+    tables: _Tables = {start: reader.first}
     last: dict[Any, Any] = defaultdict(int)
     for face in tracked(faces, WHAT):
-        options = _Options(unread, face)
-        tables = _advanced(tables, options, face, step)
-        unread = {code: options.unread(code) for code in set[int]().union(*tables.values())}
-        for done in [code for code, rest in unread.items() if idle and _is_empty(rest)]:
+        tables = _advanced(tables, *reader.options(face), face, step)
+        if idle and (done := reader.exhausted) is not None:
             for state in [state for state, table in tables.items() if done in table]:
                 last[state] += tables[state].pop(done)
             tables = {state: table for state, table in tables.items() if table}
             require_room(WHAT, len(last))
     for state, table in tables.items():
         last[state] += sum(table.values())
-    return Measure({state: weight for state, weight in last.items() if weight}, joint.total)
+    return Measure({state: weight for state, weight in last.items() if weight}, reader.total)
 
 
-def _without_origins(unread: Unread) -> Unread:
-    """A fold sees only faces, so dice of different groups can merge."""
-    if isinstance(unread, Undealt):
-        return unread
-    return pool_of(batch._replace(origin=FIRST) for batch in unread)
+def every_hand(pool: Measure[Unread], several: int | None) -> Measure[Any]:
+    """What the dice show in rising order, or a tuple of `several` such hands.
+
+    This is the fold whose state is the dice so far. Different counts lead to different states, so
+    all the hands with the same dice unread move together.
+    """
+    faces = possible_faces([pool], upwards=True)
+    reader, empty = _Reader([pool], faces), () if several is None else ((),) * several
+    hands: dict[Any, Any] = {code: {empty: weight} for code, weight in reader.first.items()}
+    listed: dict[Any, Any] = {}
+    for face in tracked(faces, _LISTING):
+        listed |= hands.pop(reader.exhausted, {})
+        (by_code, counts), parts, held = reader.options(face), dict[Any, Any](), len(listed)
+        for code, own in hands.items():
+            hand, weight = middle_value(own.items())
+            length = len(hand) if several is None else sum(map(len, hand)) + 8 * several
+            for shown, after, ways in by_code[code]:
+                held += len(own)
+                size = held * (bytes_per_entry(weight) + 8 * (length + sum(counts[shown])))
+                require("memory", size >> 20, _LISTING)
+                guard_product(weight, ways, _LISTING)
+                new = _extended(own, [(face,) * c for c in counts[shown]], several, ways)
+                if (part := parts.setdefault((after, shown), new)) is not new:
+                    part |= {x: part.get(x, 0) + w for x, w in polled(new.items(), _LISTING)}
+        hands = {}
+        for (after, _), part in parts.items():
+            if hands.setdefault(after, part) is not part:
+                hands[after] |= part
+    for own in hands.values():
+        listed |= own
+    require_room(_LISTING, len(listed))
+    is_numeric = isinstance(reader.total, int)
+    return Measure(listed if is_numeric else {x: w for x, w in listed.items() if w}, reader.total)
 
 
-def _is_empty(pools: Sequence[Unread]) -> bool:
-    return not any(any(pool.sizes) if isinstance(pool, Undealt) else pool for pool in pools)
+def _extended(hands: dict[Any, Any], more: list[Any], several: int | None, ways: Any) -> Any:
+    if not any(more) and type(ways) is int and ways == 1:
+        return dict(hands)
+    pairs = polled(hands.items(), _LISTING, operand_bits(ways) + sum(map(len, more)))
+    if several is None:
+        (dice,) = more
+        return {hand + dice: weight * ways for hand, weight in pairs}
+    return {tuple(map(add, hand, more)): weight * ways for hand, weight in pairs}
 
 
-class _Options:
-    """How several pools can show one face, for each way that they can stand before it.
+class _Kind(NamedTuple):
+    """The faces that a die has yet to be asked about, as a linked list.
 
-    Each pool's counts, and what it can have unread, are numbered. The numbers of all the pools are
-    the digits of one code, so that the inner loop meets no tuple.
+    `later` is the number of the kind without `face`, and `room` is how many cards that has.
     """
 
-    def __init__(self, unread: Mapping[int, tuple[Unread, ...]], face: Outcome) -> None:
-        counts, rests, by_pool = (
-            dict[Counts, int](),
-            dict[Unread, int](),
-            dict[Unread, list[_Coded]](),
-        )
-        for pool in dict.fromkeys(pool for pools in unread.values() for pool in pools):
-            by_pool[pool] = [
-                (counts.setdefault(c, len(counts)), rests.setdefault(rest, len(rests)), ways)
-                for c, rest, ways in _options(pool, face)
-            ]
-        size = sum(prod(len(by_pool[pool]) for pool in pools) for pools in unread.values())
-        require("memory", _BYTES_PER_OPTION * size >> 20, WHAT)
-        self._counts, self._rests = list(counts), list(rests)
-        self._pools, a, b = max(map(len, unread.values()), default=0), len(counts), len(rests)
-        self.by_code: dict[int, list[_Coded]] = {}
-        for code, (first, *others) in unread.items():
-            joined = by_pool[first]
-            for more in (by_pool[pool] for pool in others):
+    face: Outcome
+    weight: Any
+    later: int | None
+    room: int | None
+
+
+_Left = tuple[tuple[int, Any], ...]
+"""What is unread of one pool: how many there are of each kind, or how many each hand needs."""
+
+
+class _Reader:
+    """How several pools can show each face in turn, for each way that they can stand before it.
+
+    Dice that have the same faces left are of one kind, whichever batch they come from. All that is
+    unread of the pools has a code, and so have their counts, so that the inner loop meets no tuple.
+    """
+
+    def __init__(self, pools: Sequence[Measure[Unread]], faces: Sequence[Outcome]) -> None:
+        self._places = {face: place for place, face in enumerate(faces)}
+        self._numbers: dict[_Kind, int] = {}
+        self._kinds: list[_Kind] = []
+        self._number = cache(self._number_of)
+        first, *others = (pool.map(lambda unread: (self._left(unread),)) for pool in pools)
+        joint: Measure[tuple[_Left, ...]] = first
+        for pool in others:
+            joint = joint.product(pool, lambda earlier, own: earlier + own)
+        self._codes = {left: code for code, left in enumerate(joint.weights)}
+        self._nothing = ((),) * len(pools)
+        self._widths = [
+            len(unread.sizes) if isinstance(unread := next(iter(pool.weights)), Undealt) else 1
+            for pool in pools
+        ]
+        self.first, self.total = dict(enumerate(joint.weights.values())), joint.total
+
+    @property
+    def exhausted(self) -> int | None:
+        """The code for nothing unread, if it can be so after the last face that was asked about."""
+        return self._codes.get(self._nothing)
+
+    def _left(self, unread: Unread) -> _Left:
+        if isinstance(unread, Undealt):
+            return ((self._number(unread.cards, True), unread.sizes),) if any(unread.sizes) else ()
+        return self._merged([(self._number(x.faces, x.dealt), x.size) for x in unread])
+
+    def _number_of(self, faces: Faces, dealt: bool) -> Any:
+        later, cards = None, 0
+        for face, weight in polled(sorted(faces, key=lambda x: -self._places[x[0]]), WHAT):
+            kind = _Kind(face, weight, later, cards if dealt else None)
+            if (later := self._numbers.setdefault(kind, len(self._kinds))) == len(self._kinds):
+                self._kinds.append(kind)
+            cards += weight if dealt else 0
+        return later
+
+    def _merged(self, batches: list[tuple[int, int]]) -> _Left:
+        """The batches in order, with dice of one kind as one."""
+        merged: list[tuple[int, int]] = []
+        for kind, size in sorted(batches):
+            if merged and merged[-1][0] == kind and self._kinds[kind].room is None:
+                size += merged.pop()[1]
+            merged.append((kind, size))
+        return tuple(merged)
+
+    def options(self, face: Outcome) -> tuple[dict[int, list[_Coded]], Any]:
+        """For each code, the options at the next face. Second comes the meaning of their counts.
+
+        Each pool's counts, and what it leaves unread, are numbered. The numbers of all the pools
+        are the digits of the codes.
+        """
+        joined: dict[int, list[_Coded]] = {}
+        every_count: list[list[Counts]] = []
+        every_rest: list[list[_Left]] = []
+        for lefts, width in zip(zip(*self._codes, strict=True), self._widths, strict=True):
+            counts, rests, own = dict[Counts, int](), dict[_Left, int](), dict[_Left, Any]()
+            size = 0
+            for left in dict.fromkeys(lefts):
                 poll(WHAT)
-                joined = [(c * a + d, x * b + y, v * w) for c, x, v in joined for d, y, w in more]
-            self.by_code[code] = joined
-        self.counts = cache(lambda code: sum(self._digits(code, self._counts), ()))
+                own[left] = [
+                    (counts.setdefault(c, len(counts)), rests.setdefault(rest, len(rests)), ways)
+                    for c, rest, ways in self._options(left, face, width)
+                ]
+                size += len(own[left])
+                require("memory", _BYTES_PER_OPTION * size >> 20, WHAT)
+            more = dict(zip(self._codes.values(), map(own.__getitem__, lefts), strict=True))
+            joined = _joined(joined, more, len(counts), len(rests)) if joined else more
+            every_count.append(list(counts))
+            every_rest.append(list(rests))
+        if len(every_rest) == 1:
+            self._codes = {(rest,): code for rest, code in rests.items()}
+            return joined, every_count[0]
+        reached = {
+            code for options in polled(joined.values(), WHAT, 1000) for _, code, _ in options
+        }
+        self._codes = {_digits(code, every_rest): code for code in polled(reached, WHAT)}
+        return joined, _JointCounts(every_count)
 
-    def unread(self, code: int) -> tuple[Unread, ...]:
-        poll(WHAT)
-        return tuple(self._digits(code, self._rests))
+    def _options(self, left: _Left, face: Outcome, width: int) -> Iterable[_Option]:
+        showing = [batch for batch in left if self._kinds[batch[0]].face == face]
+        if not showing:
+            return [((0,) * width, left, 1)]
+        if isinstance(showing[0][1], tuple):
+            return _dealt(self._kinds[showing[0][0]], showing[0][1])
+        if len(left) == 1:
+            return self._of_batch(*left[0])
+        others = tuple([batch for batch in left if self._kinds[batch[0]].face != face])
+        weights: dict[tuple[int, _Left], Any] = {(0, others): 1}
+        for batch in showing:
+            earlier, weights, splits = weights, defaultdict(int), self._of_batch(*batch)
+            for (count, unread), weight in earlier.items():
+                poll(WHAT)
+                for (more,), rest, ways in splits:
+                    weights[count + more, self._merged([*unread, *rest])] += weight * ways
+            require_room(WHAT, len(weights))
+        return [((count,), unread, weight) for (count, unread), weight in weights.items()]
 
-    def _digits(self, code: int, items: Sequence[Any]) -> list[Any]:
-        return [items[code // len(items) ** i % len(items)] for i in range(self._pools)][::-1]
+    def _of_batch(self, kind: int, size: int) -> list[_Option]:
+        _, weight, later, room = self._kinds[kind]
+        if later is None:
+            return [((size,), (), power(weight, size) if room is None else comb(weight, size))]
+        refuse_if_hopeless(size * (30 + size // 100) if room is None else 0, WHAT)
+        ways = ways_to_show(weight, size, size, room is not None)
+        return [
+            ((c,), ((later, size - c),) if c < size else (), ways[c])
+            for c in range(0 if room is None else max(size - room, 0), len(ways))
+        ]
 
 
-def _advanced(tables: _Tables, options: _Options, face: Outcome, step: FoldStep) -> _Tables:
+def _joined(
+    first: dict[int, list[_Coded]], second: dict[int, list[_Coded]], counts: int, rests: int
+) -> dict[int, list[_Coded]]:
+    """The options with those of one more pool, which has so many counts and ways to be left."""
+    size = sum([len(options) * len(second[code]) for code, options in first.items()])
+    require("memory", _BYTES_PER_OPTION * size >> 20, WHAT)
+    return {
+        code: [
+            (c * counts + d, x * rests + y, v * w)
+            for c, x, v in polled(options, WHAT, 64 * len(second[code]))
+            for d, y, w in second[code]
+        ]
+        for code, options in first.items()
+    }
+
+
+def _digits(code: int, meanings: Sequence[Sequence[Any]]) -> tuple[Any, ...]:
+    """What each digit of a code stands for, in mixed radix."""
+    digits = []
+    for meaning in reversed(meanings):
+        code, digit = divmod(code, len(meaning))
+        digits.append(meaning[digit])
+    return tuple(digits[::-1])
+
+
+class _JointCounts(dict[int, Counts]):
+    """The counts of several pools by their code, each worked out when it is first wanted."""
+
+    def __init__(self, by_pool: Sequence[Sequence[Counts]]) -> None:
+        self._by_pool = by_pool
+
+    def __missing__(self, code: int) -> Counts:
+        return self.setdefault(code, sum(_digits(code, self._by_pool), ()))
+
+
+def _advanced(
+    tables: _Tables, by_code: Mapping[int, list[_Coded]], counts: Any, face: Outcome, step: FoldStep
+) -> _Tables:
     """The tables after one more face."""
+    if not tables:
+        return {}
     following: _Tables = {}
-    by_code, counts, entries = options.by_code, options.counts, 0
-    steps = sum([len(by_code[code]) for table in tables.values() for code in table])
-    refuse_if_hopeless(steps, WHAT)
-    if tables:
-        usual_weight = middle_value(middle_value(tables.values()).values())
-        guard_product(usual_weight, middle_value(middle_value(by_code.values()))[2], WHAT)
+    entries, widest = 0, max(map(len, by_code.values()))
+    if len(tables) * len(by_code) * widest > STEPS_PER_SECOND // 1000:
+        steps = sum([len(by_code[code]) for table in tables.values() for code in table])
+        refuse_if_hopeless(steps, WHAT)
+    usual = middle_value(middle_value(tables.values()).values())
+    guard_product(usual, middle_value(middle_value(by_code.values()))[2], WHAT)
+    bits = operand_bits(usual)
+    is_light, unpolled = type(usual) is int and widest * (bits + 64) < _BITS_PER_POLL, 0
     for state, table in tables.items():
         targets: dict[int, dict[int, Any]] = {}
         for code, weight in table.items():
-            for shown, after, factor in polled(by_code[code], WHAT, operand_bits(weight)):
+            options = by_code[code]
+            for shown, after, factor in options if is_light else polled(options, WHAT, bits):
                 if (target := targets.get(shown)) is None:
-                    next_state = step(state, face, counts(shown))
+                    next_state = step(state, face, counts[shown])
                     if (target := following.get(next_state)) is None:
                         target = following[next_state] = {}
                         entries += 4  # an empty table takes that much
@@ -178,40 +341,19 @@ def _advanced(tables: _Tables, options: _Options, face: Outcome, step: FoldStep)
                 else:
                     target[after] = weight * factor
                     entries += 1
-            if entries > 10_000:
-                size = entries * bytes_per_entry(weight)
+            if (unpolled := unpolled + widest) > _OPTIONS_PER_POLL:
+                unpolled, size = 0, entries * bytes_per_entry(weight)
                 require("memory", size >> 20, "a walk over the faces with this many states")
+                poll(WHAT)
     return following
 
 
-def bytes_per_entry(weight: Any) -> int:
-    """About how much memory an entry of a table takes, with a weight like this one."""
-    return bytes_for(
-        1, 500 + (weight.bit_length() if isinstance(weight, int) else 2000 * len(weight))
-    )
-
-
-def _options(pool: Unread, face: Outcome) -> Iterator[_Option]:
-    if isinstance(pool, Undealt):
-        yield from _dealt(pool, face)
-        return
-    weights: dict[tuple[int, ConditionedPool], Any] = {(0, ()): 1}
-    for batch in pool:
-        splits = [(at.size, rest, ways * at.mass) for at, rest, ways in batch.splits([face])]
-        earlier, weights = weights, defaultdict(int)
-        for ((count, unread), weight), (more, rest, ways) in product(earlier.items(), splits):
-            poll(WHAT)
-            weights[count + more, pool_of([*unread, rest])] += weight * ways
-    yield from (((count,), unread, weight) for (count, unread), weight in weights.items())
-
-
-def _dealt(hands: Undealt, face: Outcome) -> Iterator[_Option]:
+def _dealt(kind: _Kind, sizes: Counts) -> Iterator[_Option]:
     """The copies of one card go to the hands in turn, and the later cards have to fill them."""
-    copies, rest = dict(hands.cards).get(face, 0), tuple(x for x in hands.cards if x[0] != face)
-    short = sum(hands.sizes) - sum(number for _, number in rest)
+    copies, short = kind.weight, sum(sizes) - (kind.room or 0)
     deals: list[tuple[Counts, int]] = [((), 1)]
-    for i, size in enumerate(hands.sizes):
-        earlier, deals, least = deals, [], short - sum(hands.sizes[i + 1 :])
+    for i, size in enumerate(sizes):
+        earlier, deals, least = deals, [], short - sum(sizes[i + 1 :])
         for counts, ways in earlier:
             used = sum(counts)
             for count in range(max(least - used, 0), min(size, copies - used) + 1):
@@ -220,4 +362,8 @@ def _dealt(hands: Undealt, face: Outcome) -> Iterator[_Option]:
             require_room(WHAT, len(deals))
     for counts, ways in deals:
         poll(WHAT)
-        yield counts, Undealt(rest, tuple(map(sub, hands.sizes, counts))), ways
+        yield (
+            counts,
+            () if counts == sizes else ((kind.later, tuple(map(sub, sizes, counts))),),
+            ways,
+        )

@@ -17,26 +17,22 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import accumulate, product
 from math import comb, prod
-from typing import Any
 
-from symdice._algebra.batches import polled
 from symdice._algebra.domains import (
-    checked_product,
     guard_product,
-    middle_value,
-    operand_bits,
 )
 from symdice._algebra.intervals import EVERYTHING, Interval, negated
 from symdice._algebra.measure import Measure, in_one_ring
 from symdice._algebra.polynomials.dense import Factors
 from symdice._algebra.series import c_finite, power_products
 from symdice._algebra.series.terms import Terms
-from symdice._limits.deadline import poll, refuse_if_hopeless, tracked
-from symdice._limits.sizes import require, require_room
+from symdice._limits.deadline import poll, refuse_if_hopeless
+from symdice._limits.sizes import require_room
 from symdice._numeric import operations
 from symdice._numeric.law import NONE, Law
+from symdice._numeric.pools.conditioned import FIRST, Batch
+from symdice._numeric.pools.face_by_face import Sweep, plan
 from symdice._numeric.pools.keep_highest import WHAT, highest
-from symdice._numeric.pools.multiset_evaluation import bytes_per_entry
 from symdice._numeric.refusals import without_symbols
 from symdice._numeric.sublaw import between
 from symdice._rules.core.keeps import KeptSum, kept_ranks
@@ -75,9 +71,8 @@ def kept_sum(
 ) -> Law:
     """The sum of the given ranks, or of their worth. It may be censored outside the window.
 
-    A worth is constant beyond its span, so the rolls are clamped to finite tables. Finite rolls are
-    negated if more are dropped from the top than from the bottom, since the work goes from the top
-    down to the last kept rank.
+    A worth is constant beyond its span, so the rolls are clamped to finite tables. The lowest
+    of like finite rolls are the highest of their negatives.
     """
     groups = [(law, count) for law, count in groups if count]
     size = sum(count for _, count in groups)
@@ -92,11 +87,14 @@ def kept_sum(
         return operations.add([operations.power(law, count) for law, count in groups])
     require_room(WHAT, size)
     if worth:
-        return Law.of_weights(face_by_face(tables, ranks, worth).weights)
+        return Law.of_weights(_sums_of_ranks(tables, ranks, worth).weights)
     rises, falls = any(law.upper for law, _ in groups), any(law.lower for law, _ in groups)
     if rises and falls:
         return _by_sign(groups, ranks)
-    if falls or (not rises and ranks.start > size - ranks.stop):
+    if not (rises or falls) and (len(groups) > 1 or 0 < ranks.start < ranks.stop < size):
+        tables = [(law.measure(), count) for law, count in groups]
+        return Law.of_weights(_sums_of_ranks(tables, ranks).weights)
+    if falls or (not rises and ranks.start):
         return kept_sum(*upside_down(groups, ranks), None, negated(window)).mirror
     return _bounded_below(groups, ranks, window.high)
 
@@ -202,7 +200,7 @@ def _sums_up_to(groups: Groups, ranks: range, high: int) -> Terms:
     if len(groups) == 1 and ranks.start == 0:
         (table, count), tail = tables[0], power_products.product(groups[0][0].upper)
         return Terms(highest(table.weights, count, kept, size, tail), table.total**count)
-    sums = face_by_face(tables, ranks, int, size)
+    sums = _sums_of_ranks(tables, ranks, int, size)
     return Terms([sums.weights.get(total, 0) for total in range(size)], sums.total)
 
 
@@ -214,102 +212,24 @@ def kept_measure(
 
     def at_size(counts: tuple[int, ...]) -> Measure[int]:
         ranks = kept_ranks(cuts, sum(counts)).as_range()
-        return face_by_face(list(zip(members, counts, strict=True)), ranks, worth)
+        return _sums_of_ranks(list(zip(members, counts, strict=True)), ranks, worth)
 
     return sizes.bind(at_size)
 
 
-def face_by_face(
+def _sums_of_ranks(
     groups: Sequence[tuple[Measure[int], int]],
     ranks: range,
-    worth: Callable[[int], int],
+    worth: Callable[[int], int] = int,
     size: int | None = None,
 ) -> Measure[int]:
-    """The weight of each kept sum, or of those below `size`, for any kind of weight."""
+    """The weight of each kept sum, or of the first `size` from 0, for any kind of weight."""
     if not ranks:
         return Measure({0: 1}, 1)
-    require_room(WHAT, ranks.stop)
-    return by_running_weights(groups, [*[0] * ranks.start, *range(len(ranks) + 1)], worth, size)
-
-
-def by_running_weights(
-    groups: Sequence[tuple[Measure[int], int]],
-    running: Sequence[int],
-    worth: Callable[[int], int],
-    size: int | None = None,
-) -> Measure[int]:
-    """A sum in which the highest i rolls count `running[i]` times in all, and any later ones not.
-
-    Values are visited from the highest down. Of r rolls not yet placed, c show this value with
-    weight C(r, c) * w**c, and they take the next c ranks. A state is how many of each group are
-    placed, and holds the weight of each sum so far. Once the last kept rank is taken, the other
-    rolls may show anything lower. See Liu, "Icepool: efficient computation of dice pool
-    probabilities", 2022.
-    """
-    tables, counts = in_one_ring([table for table, _ in groups]), [count for _, count in groups]
-    depth = len(running) - 1
-    values = sorted({value for table in tables for value in table.weights}, reverse=True)
-    refuse_if_hopeless(7 * len(values) * min(depth, max(counts)) * max(counts), WHAT)
-    lower = [table.total for table in tables]
-    states: dict[tuple[int, ...], dict[int, Any]] = {(0,) * len(tables): {0: 1}}
-    kept_weights: dict[int, Any] = defaultdict(int)
-    for value in tracked(values, WHAT):
-        for g, table in enumerate(tables):
-            if weight := table.weights.get(value):
-                lower[g] = lower[g] - weight
-                _show_value(states, g, _powers(weight, counts[g]), running, worth(value), size)
-        if finished := [state for state in states if sum(state) >= depth]:
-            rests = [_powers(weight, count) for weight, count in zip(lower, counts, strict=True)]
-            for placed in finished:
-                rest = prod(own[-1 - used] for own, used in zip(rests, placed, strict=True))
-                add_shifted(kept_weights, states.pop(placed), 0, rest, None)
-    total = prod(_powers(table.total, c)[-1] for table, c in zip(tables, counts, strict=True))
-    return Measure({k: weight for k, weight in kept_weights.items() if weight}, total)
-
-
-def _powers(weight: Any, count: int) -> list[Any]:
-    """weight**0 to weight**count."""
-    if isinstance(weight, int):
-        require_room(WHAT, count, count * (weight.bit_length() - 1) // 2)
-    powers = [1]
-    for _ in range(count):
-        powers.append(checked_product(powers[-1], weight, WHAT))
-    return powers
-
-
-def _show_value(
-    states: dict[tuple[int, ...], dict[int, Any]],
-    group: int,
-    powers: Sequence[Any],
-    running: Sequence[int],
-    worth: int,
-    size: int | None,
-) -> None:
-    """Let any number of one group's rolls show the present value.
-
-    The states change in place. Fuller ones go first, so that each is read before it is added to.
-    """
-    held, depth = 0, len(running) - 1
-    for placed in sorted(states, key=lambda state: -state[group]):
-        taken, left, ways = sum(placed), len(powers) - 1 - placed[group], 1
-        before = running[min(taken, depth)]
-        for more in range(1, left + 1):
-            ways = ways * (left - more + 1) // more
-            gain = (running[min(taken + more, depth)] - before) * worth
-            if size is not None and gain >= size:
-                break
-            state = (*placed[:group], placed[group] + more, *placed[group + 1 :])
-            target = states.setdefault(state, defaultdict(int))
-            add_shifted(target, states[placed], gain, ways * powers[more], size)
-        held += (len(states[placed]) + 4) * bytes_per_entry(middle_value(states[placed].values()))
-        require("memory", held >> 21, WHAT)
-
-
-def add_shifted(
-    target: dict[int, Any], sums: dict[int, Any], gain: int, factor: Any, size: int | None
-) -> None:
-    """Add `factor` times each weight to the target, at a sum that is higher by `gain`."""
-    guard_product(middle_value(sums.values()), factor, WHAT)
-    for total, ways in polled(sums.items(), WHAT, operand_bits(factor)):
-        if size is None or total + gain < size:
-            target[total + gain] += ways * factor
+    require_room(WHAT, dice := sum([count for _, count in groups]))
+    tables = zip(in_one_ring([table for table, _ in groups]), groups, strict=True)
+    pool = [Batch(FIRST, tuple(table.weights.items()), n) for table, (_, n) in tables if n]
+    row = [0] * (dice - ranks.stop) + [1] * len(ranks) + [0] * ranks.start
+    sweep = Sweep(pool, row[::-1], size=size) if size else plan(pool, row, worth)
+    sums, one = sweep.run(), sweep.mass**0
+    return Measure(sums if type(one) is int else {x: one * w for x, w in sums.items()}, sweep.mass)

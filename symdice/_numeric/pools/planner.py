@@ -83,19 +83,20 @@ def plain_dice(throw: core.Throw | Hands) -> KeptSum | None:
     return None if uncut.steps or groups != throw.groups else KeptSum(groups, cuts, IDENTITY)
 
 
-def for_weights(
-    throw: core.Throw, weights: RankWeights, has_bounded_counts: bool
+def for_a_sum(
+    throw: core.Throw, readout: RankWeights | Summed, has_bounded_counts: bool
 ) -> tuple[core.Throw, tuple[Cut, ...]]:
-    """A throw of a bounded number of dice, and cuts after it, that give the same weighted sum.
+    """A throw of a bounded number of dice, and cuts after it, that give the same sum.
 
     Last cuts only move the weights to other ranks, which is cheaper than making them.
     """
     uncut, cuts = split_last_cuts(throw)
     if _last_keep_needed(uncut, uncut.steps, has_bounded_counts) is not None:
         return uncut, tuple(map(without_symbols, cuts))
-    if _last_keep_needed(throw, throw.steps, has_bounded_counts) is not None:
+    is_bounded = _last_keep_needed(throw, throw.steps, has_bounded_counts) is not None
+    if is_bounded or isinstance(readout, Summed):
         return throw, ()
-    lowest, highest = map(len, ends_of(weights))
+    lowest, highest = map(len, ends_of(readout))
     both_ends = Select(Pick((), highest=highest, lowest=lowest), keep=True)
     return core.Throw(throw.groups, (*throw.steps, both_ends)), ()
 

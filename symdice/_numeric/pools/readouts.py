@@ -1,5 +1,6 @@
 """What is read from a mixture of conditioned pools: a sum, the dice, a pattern or a fold."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, reduce
@@ -9,10 +10,11 @@ from typing import Any, assert_never
 
 from symdice._algebra.measure import Measure, weight_expression
 from symdice._limits.deadline import keep, refuse_if_hopeless
-from symdice._limits.sizes import bytes_for, require, require_room
+from symdice._limits.sizes import bytes_for, require_room
+from symdice._numeric.joint.tallies import Packing
 from symdice._numeric.pools import patterns, weighted_ranks
-from symdice._numeric.pools.conditioned import WHAT, Batch, Mixture, Origin
-from symdice._numeric.pools.multiset_evaluation import Undealt, Unread, fold, possible_faces
+from symdice._numeric.pools.conditioned import WHAT, Batch, Mixture, Origin, faces_of, size_of
+from symdice._numeric.pools.multiset_evaluation import Undealt, Unread, every_hand, fold
 from symdice._numeric.refusals import without_symbols
 from symdice._rules import values
 from symdice._rules.building import face_tables
@@ -27,9 +29,11 @@ from symdice._rules.syntax.recorded import Counts, StepTable
 def read(pool: core.Pool, dice: Sequence[Measure[Any]], cuts: Sequence[Cut]) -> Measure[Any]:
     """The pool's readout of the `dice` that each of its throws leaves.
 
-    Only weights by rank can have `cuts` that are still to be made.
+    Only a sum can have `cuts` that are still to be made.
     """
     match pool.readout:
+        case Summed(worth, zero) if cuts or _has_cards(dice[0]):
+            return _by_rank(dice[0], cuts, without_symbols(worth), zero)
         case Summed(worth, zero):
             return _summed(dice[0], lambda _, face: without_symbols(worth)(face), zero)
         case Listing():
@@ -43,8 +47,38 @@ def read(pool: core.Pool, dice: Sequence[Measure[Any]], cuts: Sequence[Cut]) -> 
     assert_never(pool.readout)
 
 
+def _has_cards(mixture: Mixture) -> bool:
+    return any(batch.dealt for pool in mixture.weights for batch in pool)
+
+
+def _by_rank(mixture: Mixture, cuts: Sequence[Cut], worth: Any, zero: Any) -> Measure[Any]:
+    """The sum of the dice that the cuts leave, face by face. Tuples are packed into integers."""
+    packing = None
+    if isinstance(zero, tuple):
+        tuples = {face: worth(face) for face in set().union(*map(faces_of, mixture.weights))}
+        packing = Packing(
+            [([zero, *tuples.values()], max(map(size_of, mixture.weights)))], len(zero)
+        )
+        worth = {face: packing.pack(counts) for face, counts in tuples.items()}.__getitem__
+    if not cuts and worth != IDENTITY:  # the faces need have no order, and equal worths are one
+        scored_as = worth
+        mixture, worth = (
+            mixture.map(lambda pool: tuple(_scored(x, scored_as) for x in pool)),
+            IDENTITY,
+        )
+    sums = weighted_ranks.measure_of(mixture, None, cuts, int if worth == IDENTITY else worth)
+    return packing.unpacked(sums) if packing else sums
+
+
+def _scored(batch: Batch, worth: Callable[[Any], int]) -> Batch:
+    weights: dict[Outcome, Any] = defaultdict(int)
+    for face, weight in batch.faces:
+        weights[worth(face)] += weight
+    return batch.resized(tuple(weights.items()), batch.size)
+
+
 def _summed(mixture: Mixture, worth: Callable[[Origin, Any], Any], zero: Any) -> Measure[Any]:
-    """The batches of a conditioned pool are independent, so their sums are convolved.
+    """The batches of dice in a conditioned pool are independent, so their sums are convolved.
 
     A worth is an integer or a tuple, and `zero` is the sum of none.
     """
@@ -52,17 +86,8 @@ def _summed(mixture: Mixture, worth: Callable[[Origin, Any], Any], zero: Any) ->
     nothing = Measure({zero: one}, one)
     powers_by_die: dict[Any, list[Measure[Any]]] = {}
 
-    def plus(total: Any, value: Any, counts: Counts) -> Any:
-        if isinstance(total, tuple):
-            return tuple([a + counts[0] * b for a, b in zip(total, value, strict=True)])
-        return total + counts[0] * value
-
     @cache
     def of_batch(batch: Batch) -> Measure[Any]:
-        if batch.dealt:  # cards are not independent
-            deck = Measure(dict(batch.faces), 1).map(lambda face: worth(batch.origin, face))
-            cards = batch._replace(faces=tuple(deck.weights.items()))
-            return fold([Measure({(cards,): one}, one)], [*deck.weights], zero, plus, idle=True)
         faces = Measure({face: one * weight for face, weight in batch.faces}, one)
         die = faces.map(lambda face: worth(batch.origin, face))
         powers = powers_by_die.setdefault(frozenset(die.weights.items()), [nothing])
@@ -76,7 +101,7 @@ def _summed(mixture: Mixture, worth: Callable[[Origin, Any], Any], zero: Any) ->
 
 
 def _listed(dice: Sequence[Measure[Unread]], source: core.Throw | Hands) -> Measure[Any]:
-    """Every hand, by a fold from the lowest face whose state is the dice so far."""
+    """Every hand, unless their number alone is too large."""
     what = "listing every hand"
     for pool in dice[0].weights:
         for batch in () if isinstance(pool, Undealt) else pool:
@@ -84,20 +109,7 @@ def _listed(dice: Sequence[Measure[Unread]], source: core.Throw | Hands) -> Meas
             faces = len(batch.faces)
             hands = comb(faces if batch.dealt else faces + batch.size - 1, batch.size)
             require_room(what, hands, 56 * batch.size)
-    words = 0
-
-    def extended(hands: Any, face: Outcome, counts: Counts) -> Any:
-        nonlocal words
-        if not any(counts):
-            return hands
-        hands = tuple([hand + (face,) * c for hand, c in zip(hands, counts, strict=True)])
-        words += sum(map(len, hands)) + 50
-        require("memory", 8 * words >> 20, what)
-        return hands
-
-    start = ((),) * (len(source.sizes) if isinstance(source, Hands) else 1)
-    listed = fold(dice, possible_faces(dice, upwards=True), start, extended, idle=True)
-    return listed if isinstance(source, Hands) else listed.map(lambda hands: hands[0])
+    return every_hand(dice[0], len(source.sizes) if isinstance(source, Hands) else None)
 
 
 def before_last_explosion(pool: core.Pool) -> core.Throw:

@@ -24,8 +24,8 @@ from symdice._limits.sizes import require_room
 from symdice._numeric.law import Law
 from symdice._numeric.pools import weighted_ranks
 from symdice._numeric.pools.conditioned import FIRST, Batch, Faces, pool_of
+from symdice._numeric.pools.face_by_face import WHAT
 from symdice._numeric.pools.order_statistics import Groups
-from symdice._numeric.pools.packed_ranks import WHAT
 from symdice._rules.building import face_tables
 from symdice._rules.core import constructs as core
 from symdice._rules.core.constructs import Core

@@ -1,117 +1,87 @@
 """The sum of finitely many dice in rising order, each times the weight of its rank.
 
 Such a sum is called an L-statistic; see David and Nagaraja, Order Statistics. In general it is
-found face by face: by `packed_ranks`, or as a keep is if the weights are symbolic or the sums lie
-far apart. Where only the ends of a large pool of like dice count, the dice between them are summed
-out in one power, so the work hardly grows with their number.
+found by `face_by_face`. Where only the ends of a large pool of like dice count, the dice between
+them are summed out in one power, so the work hardly grows with their number.
 
+>>> from symdice._numeric.pools.conditioned import FIRST
 >>> weighted_sums((Batch(FIRST, ((1, 1), (2, 1), (3, 1)), 20),), [-1, *[0] * 18, 1])[1]
 2097148
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, reduce
 from itertools import accumulate, pairwise
 from math import comb, prod
-from operator import neg
 from typing import Any
 
+from symdice._algebra.batches import polled
+from symdice._algebra.domains import guard_product, middle_value, operand_bits
 from symdice._algebra.measure import Measure
 from symdice._algebra.polynomials import dense
 from symdice._algebra.rationals import ratio
 from symdice._limits.deadline import poll, refuse_if_hopeless, tracked
 from symdice._limits.sizes import require_room
-from symdice._numeric.pools import packed_ranks
-from symdice._numeric.pools.conditioned import FIRST, Batch, ConditionedPool, Mixture, size_of
-from symdice._numeric.pools.multiset_evaluation import fold, possible_faces
-from symdice._numeric.pools.order_statistics import add_shifted, by_running_weights
-from symdice._numeric.pools.packed_ranks import WHAT
+from symdice._numeric.pools.conditioned import Batch, ConditionedPool, Mixture, power, size_of
+from symdice._numeric.pools.face_by_face import WHAT, plan
 from symdice._rules.core.ranks import Ends, ends, on_each_die
 from symdice._rules.syntax.nodes import Cut, RankWeights
-from symdice._rules.syntax.recorded import Counts
 
-_FEW_BATCHES = 4
+_Worth = Callable[[Any], int]
 _Sums = dict[int, Any]
 """The weight of each sum."""
 _Faces = Sequence[tuple[int, Any]]
 
 
-def measure_of(mixture: Mixture, weights: RankWeights, cuts: Sequence[Cut]) -> Measure[int]:
-    """The weighted sum of the dice that the cuts leave of a mixture of conditioned pools."""
+def measure_of(
+    mixture: Mixture, weights: RankWeights | None, cuts: Sequence[Cut], worth: _Worth = int
+) -> Measure[int]:
+    """The weighted sum of the dice that the cuts leave of a mixture of conditioned pools.
+
+    With no `weights`, it is the plain sum of their worths.
+    """
+    sums: _Sums = defaultdict(int)
     one = mixture.total**0
-
-    def of_pool(pool: ConditionedPool) -> Measure[int]:
-        sums = weighted_sums(pool, _row(weights, pool, cuts))
-        return Measure(sums if type(one) is int else {x: one * w for x, w in sums.items()}, one)
-
-    return mixture.bind(of_pool)
+    for pool, factor in tracked(mixture.weights.items(), WHAT):
+        _add_shifted(sums, weighted_sums(pool, _row(weights, pool, cuts), worth), 0, one * factor)
+        require_room(WHAT, len(sums))
+    return Measure({x: weight for x, weight in sums.items() if weight}, mixture.total)
 
 
-def _row(weights: RankWeights, pool: ConditionedPool, cuts: Sequence[Cut]) -> list[int]:
+def _row(weights: RankWeights | None, pool: ConditionedPool, cuts: Sequence[Cut]) -> list[int]:
     require_room(WHAT, size := size_of(pool))
     return on_each_die(weights, size, cuts)
 
 
-def _of_cards(pool: Any, row: Sequence[int]) -> Measure[int]:
-    """Cards are not independent, so they go by a fold. Its state is their number and their sum."""
-    running = [0, *accumulate(row)]
-
-    def step(state: tuple[int, int], face: Any, counts: Counts) -> tuple[int, int]:
-        placed, total = state
-        return placed + counts[0], total + face * (running[placed + counts[0]] - running[placed])
-
-    faces = possible_faces([pool], upwards=True)
-    return fold([pool], faces, (0, 0), step, idle=True).map(lambda state: state[1])
-
-
-def weighted_sums(pool: ConditionedPool, row: Sequence[int]) -> Mapping[int, Any]:
-    """The weight of each sum of some batches, with the weights in `row` from the lowest die up.
-
-    Unless the sums are packed, going face by face ends at the last rank that counts. So the dice
-    are negated if that is sooner from below.
-    """
-    counted = [rank for rank, weight in enumerate(row) if weight]
-    if not counted:
+def weighted_sums(pool: ConditionedPool, row: Sequence[int], worth: _Worth = int) -> _Sums:
+    """The weight of each sum of some batches, with the weights in `row` from the lowest die up."""
+    if not any(row):
         return {0: prod(batch.mass for batch in pool)}
-    from_above, from_below = len(row) - counted[0], counted[-1] + 1
-    depth, has_cards = min(from_above, from_below), any(batch.dealt for batch in pool)
-    is_shallow = len(pool) > _FEW_BATCHES and 3 * depth < len(row) and not has_cards
-    is_packed = not is_shallow and packed_ranks.applies(pool, row)
-    if len(pool) == 1 and not has_cards:
-        parts = ends(row)
-        if _ends_are_quicker(len(pool[0].faces), len(row), parts, depth, is_packed):
-            return _from_both_ends(_die(pool[0]), len(row), parts)
-    if is_packed:
-        return packed_ranks.weighted_sums(pool, row)
-    if has_cards:
-        return _of_cards(Measure({pool: 1}, 1), row).weights
-    groups = [(_die(batch), batch.size) for batch in pool]
-    if from_below < from_above:
-        negated = [(die.map(neg), count) for die, count in groups]
-        return by_running_weights(negated, [0, *accumulate(row[:from_below])], neg).weights
-    return by_running_weights(groups, [0, *accumulate(row[::-1][:from_above])], int).weights
+    sweep = plan(pool, row, worth)
+    is_plain = len(pool) == 1 and not pool[0].dealt and worth is int
+    if is_plain and _steps_from_both_ends(len(pool[0].faces), parts := ends(row)) < sweep.steps:
+        return _from_both_ends(_die(pool[0]), len(row), parts)
+    return sweep.run()
 
 
 def _die(batch: Batch) -> Measure[Any]:
     return Measure(dict(batch.faces), sum(weight for _, weight in batch.faces))
 
 
-def _power(weight: Any, count: int) -> Any:
-    return Batch(FIRST, ((0, weight),), count).mass
-
-
-def _ends_are_quicker(faces: int, count: int, parts: Ends, depth: int, is_packed: bool) -> bool:
-    """Compare rough counts of steps, where going face by face visits `depth` ranks."""
+def _steps_from_both_ends(faces: int, parts: Ends) -> int:
     low, high = sorted(parts, key=len)
     few, many = (1 + faces * sum(map(abs, part[:-1])) // 2 for part in (low, high))
     joining = faces * len(high) * (faces * len(low) * (few + 20) + few * many * bool(low))
-    by_ends = faces * len(high) ** 2 * (many + 20) + joining
-    if is_packed:
-        bits = count * faces.bit_length() * (few + many + faces)
-        return by_ends < faces * count * count * (2 + bits // 800)
-    return by_ends < faces * depth * count * (few + many + faces + 20)
+    return faces * len(high) ** 2 * (many + 20) + joining
+
+
+def _add_shifted(target: dict[int, Any], sums: dict[int, Any], gain: int, factor: Any) -> None:
+    """Add `factor` times each weight to the target, at a sum that is higher by `gain`."""
+    guard_product(middle_value(sums.values()), factor, WHAT)
+    for total, ways in polled(sums.items(), WHAT, operand_bits(factor)):
+        target[total + gain] += ways * factor
 
 
 def _from_both_ends(die: Measure[int], count: int, parts: Ends) -> _Sums:
@@ -129,8 +99,8 @@ def _from_both_ends(die: Measure[int], count: int, parts: Ends) -> _Sums:
     @cache
     def between(mass: Any, placed: int) -> Any:
         if placed == most:
-            return _power(mass, count - most)
-        return between(mass, most) * _power(mass, most - placed)
+            return power(mass, count - most)
+        return between(mass, most) * power(mass, most - placed)
 
     inner_terms, sums = list(_terms_by_cut(*inner)), defaultdict[int, Any](int)
     for cut, (beyond, terms) in enumerate(_terms_by_cut(*outer)):
@@ -144,7 +114,7 @@ def _from_both_ends(die: Measure[int], count: int, parts: Ends) -> _Sums:
                         others[value] += weight * factor
             ways = comb(count, i)
             for value, weight in others.items():
-                add_shifted(sums, term, value, weight * ways, None)
+                _add_shifted(sums, term, value, weight * ways)
         require_room(WHAT, len(sums))
     return {value: weight for value, weight in sums.items() if weight}
 
@@ -167,16 +137,16 @@ def _terms_by_cut(
         for j, sums in enumerate(placed):
             if sums:
                 term, rest = defaultdict[int, Any](int), running[-1] - running[j]
-                add_shifted(term, sums, rest * face, 1, None)
+                _add_shifted(term, sums, rest * face, 1)
                 if cut:
-                    add_shifted(term, sums, rest * faces[cut - 1][0], -1, None)
+                    _add_shifted(term, sums, rest * faces[cut - 1][0], -1)
                 terms.append((j, {value: w for value, w in term.items() if w}))
         yield before, [(j, term) for j, term in terms if term]
         before = before + weight
         for j in range(len(weights) - 1, 0, -1):
             for fewer in (fewer for fewer in range(j) if placed[fewer]):
                 gain, ways = (running[j] - running[fewer]) * face, comb(j, fewer)
-                add_shifted(placed[j], placed[fewer], gain, ways * weight ** (j - fewer), None)
+                _add_shifted(placed[j], placed[fewer], gain, ways * weight ** (j - fewer))
             require_room(WHAT, len(placed[j]))
 
 
@@ -186,6 +156,7 @@ def mean_of(mixture: Mixture, weights: RankWeights, cuts: Sequence[Cut]) -> Frac
     Every die is worth the least face, and then each gap between two faces that it gets past. If N
     dice get past a gap, it counts with the weights of the highest N ranks.
 
+    >>> from symdice._numeric.pools.conditioned import FIRST
     >>> three_d2 = Measure({(Batch(FIRST, ((1, 1), (2, 1)), 3),): 1}, 8)
     >>> mean_of(three_d2, RankWeights((-1,), (1,)), ())
     Fraction(3, 4)

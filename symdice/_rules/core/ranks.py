@@ -45,8 +45,10 @@ def _trimmed(weights: Sequence[int]) -> Sequence[int]:
     return weights[: max((i for i, weight in enumerate(weights, 1) if weight), default=0)]
 
 
-def on_each_die(weights: RankWeights, size: int, cuts: Sequence[Cut] = ()) -> list[int]:
+def on_each_die(weights: RankWeights | None, size: int, cuts: Sequence[Cut] = ()) -> list[int]:
     """The weight of each of `size` dice in rising order. One that the cuts remove has none.
+
+    With no `weights`, each that they leave has the weight 1.
 
     >>> on_each_die(RankWeights((-1,), (2, 3)), 5, [Cut(keep=False, highest=True, amount=1)])
     [-1, 0, 2, 3, 0]
@@ -54,7 +56,7 @@ def on_each_die(weights: RankWeights, size: int, cuts: Sequence[Cut] = ()) -> li
     [1, 3]
     """
     above, kept = kept_ranks(cuts, size)
-    low, high = ends_of(weights)
+    low, high = ends_of(weights) if weights else ([1] * kept, ())
     row = [*low[:kept], *[0] * (kept - len(low))]
     for place, weight in enumerate(high[:kept], 1):
         row[-place] += weight
