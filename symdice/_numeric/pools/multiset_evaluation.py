@@ -172,7 +172,7 @@ class _Reader:
         self._kinds: list[_Kind] = []
         self._number = cache(self._number_of)
         first, *others = (pool.map(lambda unread: (self._left(unread),)) for pool in pools)
-        joint: Measure[tuple[_Left, ...]] = first
+        joint: Measure[Any] = first
         for pool in others:
             joint = joint.product(pool, lambda earlier, own: earlier + own)
         self._codes = {left: code for code, left in enumerate(joint.weights)}
