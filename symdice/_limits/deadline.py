@@ -35,7 +35,7 @@ _HOPELESS = 4
 _CHECK_EVERY = 0.005
 """Seconds between readings of the CPU clock, which takes a system call."""
 _REPORT_EVERY = 0.05
-_LARGEST_BATCH = 512
+_LARGEST_BATCH = 128
 _EARLIEST_INTERRUPT = 1
 """Seconds into a request. Before then, work is always left to reach its next poll."""
 _MOST_GROWTH = 2.5
