@@ -17,7 +17,7 @@ from contextvars import ContextVar
 from functools import wraps
 from itertools import pairwise
 from math import inf
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from symdice._limits.sizes import limit, limit_error, require
 from symdice._limits.watchdog import PERIOD, Watchdog, peak_megabytes
@@ -65,6 +65,7 @@ class _Request:
         self.kept_bytes = 0
         self.stage: tuple[str, int, int] | None = None
         self.held: dict[Hashable, AbstractContextManager[None]] = {}
+        self.memos: dict[Hashable, dict[Any, Any]] = {}
         self.first_peak: int | None = None
         self.is_on_other_thread = False
 
@@ -227,6 +228,11 @@ def hold(context: Callable[[], AbstractContextManager[None]]) -> None:
     if (current := _current.get()) and context not in current.held:
         current.held[context] = context()
         current.held[context].__enter__()
+
+
+def request_memo(owner: Hashable) -> dict[Any, Any]:
+    """A table of the owner's own, which lasts until the request ends. Outside one it is new."""
+    return current.memos.setdefault(owner, {}) if (current := _current.get()) else {}
 
 
 def keep(size: int, what: str) -> None:
