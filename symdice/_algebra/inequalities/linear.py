@@ -17,8 +17,8 @@ The prover's kernel trusts this module. Its unknowns are then the kernel's nodes
 
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from functools import cached_property, lru_cache
-from math import floor, gcd, lcm
+from functools import lru_cache
+from math import gcd, lcm
 from typing import NamedTuple
 
 from sympy import Add, Expr, Rational, Symbol, default_sort_key
@@ -27,85 +27,120 @@ from symdice._algebra.rationals import fraction
 from symdice._limits.deadline import poll
 
 _MOST_ROWS = 400
-_ZERO = Fraction(0)
+_fraction = lru_cache(maxsize=4096)(Fraction)
 
 
 class Linear:
-    """A constant plus rational multiples of symbols. Forms are shared, so never change one."""
+    """A constant plus rational multiples of symbols. Forms are shared, so never change one.
+
+    It is kept in integers and in lowest terms, as (offset + the sum of weight * symbol) over a
+    positive denominator, with no weight 0. `constant` and `slopes` give the same as fractions.
+    """
+
+    __slots__ = ("_hash", "_slopes", "denominator", "offset", "weights")
+    offset: int
+    weights: Mapping[Symbol, int]
+    denominator: int
+    _hash: int | None
+    _slopes: dict[Symbol, Fraction] | None
 
     def __init__(
-        self, constant: Fraction | int = 0, slopes: Mapping[Symbol, Fraction] | None = None
+        self, constant: Fraction | int = 0, slopes: Mapping[Symbol, Fraction | int] | None = None
     ) -> None:
-        self.constant = constant if isinstance(constant, Fraction) else Fraction(constant)
-        self.slopes = {symbol: c for symbol, c in (slopes or {}).items() if c}
+        self.offset, self.weights, self.denominator = constant.numerator, {}, constant.denominator
+        self._hash = self._slopes = None
+        if slopes:
+            self.denominator = d = lcm(self.denominator, *(c.denominator for c in slopes.values()))
+            self.offset *= d // constant.denominator
+            self.weights = {s: c.numerator * (d // c.denominator) for s, c in slopes.items() if c}
+
+    @staticmethod
+    def over(denominator: int, offset: int, weights: Mapping[Symbol, int]) -> "Linear":
+        """(offset + the sum of weight * symbol)/denominator, for a positive denominator."""
+        if 0 in weights.values():
+            weights = {symbol: c for symbol, c in weights.items() if c}
+        if denominator > 1 and (common := gcd(denominator, offset, *weights.values())) > 1:
+            denominator, offset = denominator // common, offset // common
+            weights = {symbol: c // common for symbol, c in weights.items()}
+        form = object.__new__(Linear)
+        form.offset, form.weights, form.denominator = offset, weights, denominator
+        form._hash = form._slopes = None
+        return form
+
+    @property
+    def constant(self) -> Fraction:
+        return _fraction(self.offset, self.denominator)
+
+    @property
+    def slopes(self) -> dict[Symbol, Fraction]:
+        if self._slopes is None:
+            self._slopes = {s: _fraction(c, self.denominator) for s, c in self.weights.items()}
+        return self._slopes
 
     def __add__(self, other: "Linear | Fraction | int") -> "Linear":
-        if not isinstance(other, Linear):
-            return Linear(self.constant + other, self.slopes)
-        slopes = dict(self.slopes)
-        for symbol, c in other.slopes.items():
-            slopes[symbol] = slopes[symbol] + c if symbol in slopes else c
-        return Linear(self.constant + other.constant, slopes)
+        other = other if isinstance(other, Linear) else Linear(other)
+        denominator = lcm(self.denominator, other.denominator)
+        a, b = denominator // self.denominator, denominator // other.denominator
+        weights = dict(self.weights) if a == 1 else {s: a * c for s, c in self.weights.items()}
+        for symbol, c in other.weights.items():
+            weights[symbol] = weights.get(symbol, 0) + b * c
+        return Linear.over(denominator, a * self.offset + b * other.offset, weights)
 
     def __mul__(self, c: Fraction | int) -> "Linear":
-        if c == 1:
+        above, below = c.numerator, c.denominator
+        if above == below:
             return self
-        return Linear(self.constant * c, {symbol: s * c for symbol, s in self.slopes.items()})
+        weights = {symbol: above * weight for symbol, weight in self.weights.items()}
+        return Linear.over(below * self.denominator, above * self.offset, weights)
 
     def __neg__(self) -> "Linear":
-        return Linear(-self.constant, {symbol: -c for symbol, c in self.slopes.items()})
+        return self * -1
 
     def __sub__(self, other: "Linear | Fraction | int") -> "Linear":
         return self + -other
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Linear) and (self.constant, self.slopes) == (
-            other.constant,
-            other.slopes,
+        return (
+            isinstance(other, Linear)
+            and self.offset == other.offset
+            and self.denominator == other.denominator
+            and self.weights == other.weights
         )
 
     def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash((self.offset, self.denominator, frozenset(self.weights.items())))
         return self._hash
 
-    @cached_property
-    def _hash(self) -> int:
-        return hash((self.constant.numerator, self.constant.denominator, self.varying))
-
     def __bool__(self) -> bool:
-        return bool(self.constant or self.slopes)
+        return bool(self.offset or self.weights)
 
-    @cached_property
-    def varying(self) -> frozenset[tuple[Symbol, Fraction]]:
-        """All but the constant, as a key."""
-        return frozenset(self.slopes.items())
+    @property
+    def varying(self) -> "Linear":
+        """All but the constant."""
+        return Linear.over(self.denominator, 0, self.weights) if self.offset else self
 
     @property
     def symbols(self) -> list[Symbol]:
-        return sorted(self.slopes, key=default_sort_key)
+        return sorted(self.weights, key=default_sort_key)
 
     @property
     def integral(self) -> bool:
         """Whether every value of the form is an integer."""
-        has_integer_slopes = all(
-            s.is_integer and c.denominator == 1 for s, c in self.slopes.items()
-        )
-        return has_integer_slopes and self.constant.denominator == 1
+        return self.denominator == 1 and all(symbol.is_integer for symbol in self.weights)
 
     @property
     def content(self) -> Fraction:
         """The positive number that leaves coprime integers when it is divided out."""
-        numbers = [self.constant, *self.slopes.values()]
-        return Fraction(
-            gcd(*(c.numerator for c in numbers)), lcm(*(c.denominator for c in numbers))
-        )
+        return _fraction(gcd(self.offset, *self.weights.values()), self.denominator)
 
     def slope(self, symbol: Symbol) -> Fraction:
         """The coefficient of the symbol."""
-        return self.slopes.get(symbol, _ZERO)
+        return _fraction(self.weights.get(symbol, 0), self.denominator)
 
     def root(self, symbol: Symbol) -> "Linear":
         """What `symbol` equals where the form is 0."""
-        return self * (-1 / self.slopes[symbol]) + Linear(0, {symbol: Fraction(1)})
+        return self * _fraction(-self.denominator, self.weights[symbol]) + Linear(0, {symbol: 1})
 
     def expr(self) -> Expr:
         return _expression(self)
@@ -161,45 +196,44 @@ class Inequality(NamedTuple):
         and a strict row made weak: 2n - 1 > 0 becomes n - 1 >= 0. This is the Chvatal-Gomory cut of
         a single row.
         """
-        slopes = self.form.slopes.values()
-        if not slopes:
+        offset, weights = self.form.offset, self.form.weights
+        if not weights:
             return self
-        denominator = lcm(*(c.denominator for c in slopes))
-        divisor = gcd(*(c.numerator for c in slopes))
-        form = self.form if denominator == divisor else self.form * Fraction(denominator, divisor)
-        if not all(symbol.is_integer for symbol in form.slopes):
-            return Inequality(form, self.strict)
-        if form.constant.denominator == 1 and not self.strict:
-            return Inequality(form)
-        constant = floor(form.constant) - (self.strict and form.constant.denominator == 1)
-        return Inequality(Linear(constant, form.slopes))
+        divisor, is_whole = gcd(*weights.values()), all(symbol.is_integer for symbol in weights)
+        if divisor == self.form.denominator == 1 and not (is_whole and self.strict):
+            return self
+        if not is_whole:
+            return Inequality(Linear.over(divisor, offset, weights), self.strict)
+        return Inequality(
+            Linear.over(divisor, (offset - self.strict) // divisor * divisor, weights)
+        )
 
     @property
     def false(self) -> bool:
         """Whether the row has no symbol, and fails."""
-        constant = self.form.constant
-        return not self.form.slopes and (constant <= 0 if self.strict else constant < 0)
+        offset = self.form.offset
+        return not self.form.weights and (offset <= 0 if self.strict else offset < 0)
 
 
 def _strongest(rows: Iterable[Inequality]) -> list[Inequality]:
     """Of the rows with the same slopes, the one that implies the others."""
-    best: dict[object, Inequality] = {}
+    best: dict[Linear, Inequality] = {}
     for row in rows:
-        rival = best.setdefault(row.form.varying, row)
-        if rival is not row and (row.form.constant, not row.strict) < (
-            rival.form.constant,
-            not rival.strict,
-        ):
-            best[row.form.varying] = row
+        rival = best.setdefault(slopes := row.form.varying, row)
+        if rival is not row:
+            room = (row.form - rival.form).offset
+            if room < 0 or (room == 0 and row.strict > rival.strict):
+                best[slopes] = row
     return list(best.values())
 
 
 def _eliminate(rows: list[Inequality], symbol: Symbol) -> Iterator[Inequality]:
     """Eliminate a symbol: keep the rows without it, and pair each lower bound with each upper."""
-    yield from (row for row in rows if symbol not in row.form.slopes)
-    for low in (row for row in rows if row.form.slope(symbol) > 0):
+    yield from (row for row in rows if symbol not in row.form.weights)
+    highs = [row for row in rows if row.form.weights.get(symbol, 0) < 0]
+    for low in (row for row in rows if row.form.weights.get(symbol, 0) > 0):
         poll("solving linear inequalities")
-        for high in (row for row in rows if row.form.slope(symbol) < 0):
+        for high in highs:
             form = low.form * -high.form.slope(symbol) + high.form * low.form.slope(symbol)
             yield Inequality(form, low.strict or high.strict).tight()
 
@@ -216,14 +250,15 @@ def project(rows: Iterable[Inequality], keep: Symbol | None = None) -> list[Ineq
     See Schrijver, "Theory of Linear and Integer Programming", section 12.2.
     """
     current = _strongest(rows)
-    while symbols := {s for row in current for s in row.form.slopes} - {keep}:
+    while symbols := {s for row in current for s in row.form.weights} - {keep}:
         if any(row.false for row in current):
             return [row for row in current if row.false]
 
         def elimination_order(symbol: Symbol) -> tuple[bool, int, str]:
-            slopes = [row.form.slope(symbol) for row in current]  # noqa: B023
-            pairs = sum(c > 0 for c in slopes) * sum(c < 0 for c in slopes)
-            return any(abs(c) > 1 for c in slopes), pairs, symbol.name
+            forms = [row.form for row in current if symbol in row.form.weights]  # noqa: B023
+            lows = sum(form.weights[symbol] > 0 for form in forms)
+            is_steep = any(abs(form.weights[symbol]) > form.denominator for form in forms)
+            return is_steep, lows * (len(forms) - lows), symbol.name
 
         current = _strongest(_eliminate(current, min(symbols, key=elimination_order)))[:_MOST_ROWS]
     return current
