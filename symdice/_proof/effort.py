@@ -12,16 +12,18 @@ Traceback (most recent call last):
 symdice._proof.effort.EffortExhausted
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TypeVar
+from functools import wraps
+from typing import Any, TypeVar, TypeVarTuple
 
 from symdice._limits.deadline import poll, refuse_if_too_long
 from symdice._limits.sizes import limit
 
 _T = TypeVar("_T")
+_Arguments = TypeVarTuple("_Arguments")
 _UNITS = 100_000  # for each unit of the limit 'effort'; one is about a microsecond
 _STEPS_PER_UNIT = 10
 _WHAT = "searching for a proof"
@@ -29,10 +31,11 @@ _WHAT = "searching for a proof"
 
 @dataclass
 class _Account:
-    """What is left of a budget, and the keys that `spend_once` has counted against it."""
+    """What is left of a budget, what `spend_once` has counted, and what is `remembered`."""
 
     left: int
     counted: set[Hashable] = field(default_factory=set)
+    answers: dict[Hashable, Any] = field(default_factory=dict)
 
 
 _account: ContextVar[_Account | None] = ContextVar("effort", default=None)
@@ -79,6 +82,24 @@ def spend_once(key: Hashable, units: int) -> None:
         spend(units)
         if units > _UNITS:
             refuse_if_too_long(units * _STEPS_PER_UNIT, _WHAT)
+
+
+def remembered(function: Callable[[*_Arguments], _T]) -> Callable[[*_Arguments], _T]:
+    """Work out each answer of a function once in a budget. It must depend on the arguments alone.
+
+    Nothing is kept from one budget to the next, so no search is cheaper for what came before it.
+    """
+
+    @wraps(function)
+    def once(*arguments: *_Arguments) -> _T:
+        if (account := _account.get()) is None:
+            return function(*arguments)
+        answers: dict[Hashable, _T] = account.answers
+        if (key := (function, arguments)) not in answers:
+            answers[key] = function(*arguments)
+        return answers[key]
+
+    return once
 
 
 def paced(cases: Sequence[_T]) -> Iterator[_T]:

@@ -15,7 +15,6 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import MAX_EMAX, MIN_EMIN, Decimal, localcontext
-from fractions import Fraction
 from functools import partial
 from itertools import islice
 from typing import Literal
@@ -36,7 +35,7 @@ from symdice._proof.kernel import claims
 from symdice._proof.kernel.claims import Claim
 from symdice._proof.kernel.inference.steps import ProofStep
 from symdice._proof.kernel.syntax import Unsupported
-from symdice._proof.kernel.values import Enclosure
+from symdice._proof.kernel.values import Enclosure, Exact
 from symdice._proof.tactics.draft import Stuck, Unhandled
 from symdice._proof.tactics.prover import Prover, Tactic
 from symdice._proof.tactics.search import counterexamples
@@ -203,7 +202,7 @@ def _near_points(claim: Claim) -> list[points.Point]:
     return near
 
 
-def format_number(number: Fraction | None) -> str:
+def format_number(number: Exact | None) -> str:
     """A value for a message: exact if it is short, rounded if it is long, and between those both.
 
     None is "undefined".
@@ -223,7 +222,7 @@ def _format_value(bounds: Enclosure | None) -> str:
     return _format_rounded(bounds.low)
 
 
-def _format_rounded(number: Fraction) -> str:
+def _format_rounded(number: Exact) -> str:
     with localcontext(prec=_DIGITS, Emin=MIN_EMIN, Emax=MAX_EMAX):
         return f"about {Decimal(number.numerator) / number.denominator}"
 

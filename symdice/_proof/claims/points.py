@@ -7,7 +7,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import count, islice
+from itertools import chain, count, islice
 from math import ceil, floor
 
 from sympy import Integer, Symbol, Tuple
@@ -90,13 +90,13 @@ def _candidate_values(
         return
     start = max(ceil(low), 0) if low is not None else 0
     start = min(start, floor(high)) if high is not None else start
-    steps = (Fraction(start + sign * i) for i in count() for sign in (1, -1)[: 1 + bool(i)])
+    steps = (start + sign * i for i in count() for sign in (1, -1)[: 1 + bool(i)])
     extra = [] if symbol.is_integer else [start + fraction for fraction in _FRACTIONS[:2]]
     seen = set()
-    for x in (*islice(steps, 5), *extra, *map(Fraction, landmarks), *islice(steps, 400)):
+    for x in chain[Fraction | int](islice(steps, 5), extra, landmarks, islice(steps, 400)):
         if x not in seen and (low is None or x >= low) and (high is None or x <= high):
             seen.add(x)
-            yield x
+            yield Fraction(x)
 
 
 def is_plausible(guess: Claim) -> bool:

@@ -13,7 +13,7 @@ C(n, k) - C(n, n - k) has no terms, both where k <= n and where k > n:
 True
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from symdice._algebra.inequalities.linear import Inequality, Linear
@@ -55,11 +55,17 @@ class TermReader:
         self.region = region
         self.aliases: dict[Node, Node] = {}
         self._decided: dict[Inequality, bool] = {}
+        self._terms: dict[Node, tuple[Term, ...]] = {}
+
+    def add_aliases(self, aliases: Mapping[Node, Node]) -> None:
+        """From now on, read these atoms as the nodes that they have been shown to equal here."""
+        self.aliases |= aliases
+        self._terms.clear()
 
     def decide(self, form: Linear, strict: bool = False) -> bool:
         """Whether form >= 0 (or > 0). It is the same throughout, or the region is split."""
         row = Inequality(form, strict).tight()
-        if not form.slopes:
+        if not form.weights:
             return not row.false
         if row not in self._decided:
             if not all(key.is_real for key in form.slopes):
@@ -121,6 +127,11 @@ class TermReader:
 
     def terms(self, node: Node) -> list[Term]:
         """Terms that add up to the node. [] is 0, and what is not taken apart is an atom."""
+        if node not in self._terms:
+            self._terms[node] = tuple(self._read(node))
+        return list(self._terms[node])
+
+    def _read(self, node: Node) -> list[Term]:
         spend(20)
         match (node := self.active_branch(node)).op, node.args:
             case "mul", args:
@@ -185,7 +196,7 @@ class TermReader:
             return [Term()]
         if not (base_terms := collect(self.terms(base))):
             return [Term()] if self.decide(-e) else []
-        is_single, is_fixed = len(base_terms) == 1, e.integral and not e.slopes
+        is_single, is_fixed = len(base_terms) == 1, e.integral and not e.weights
         if is_single and is_fixed:
             return [base_terms[0] ** int(e.constant)]
         if is_fixed and e.constant > 0:
@@ -214,7 +225,7 @@ class TermReader:
         if not self.decide(bottom):
             return []
         divisor = factorial_of(bottom, -1)
-        if not bottom.slopes and bottom.constant <= LONGEST_WRITTEN_OUT:
+        if not bottom.weights and bottom.constant <= LONGEST_WRITTEN_OUT:
             return [
                 t * divisor for t in self._product(upper - i for i in range(int(bottom.constant)))
             ]

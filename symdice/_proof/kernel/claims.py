@@ -9,11 +9,13 @@ True
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property, lru_cache
 
 from sympy import Basic, Expr, Symbol, Tuple
 
 from symdice._algebra.inequalities.regions import Indeterminate
 from symdice._algebra.rationals import rational
+from symdice._limits.deadline import request_memo
 from symdice._proof.kernel.inference import (
     bound_rules,
     exhaustion,
@@ -61,7 +63,7 @@ class Claim:
     given: tuple[Basic, ...] = ()
     relation: str = "=="
 
-    @property
+    @cached_property
     def symbols(self) -> list[Symbol]:
         """The free symbols that take values, by name."""
         free = Tuple(self.lhs, self.rhs, *self.given).free_symbols
@@ -82,25 +84,32 @@ def statement_of(claim: Claim | ProofStep, names: SymbolTable) -> Statement:
 
 
 def check_step(
-    step: ProofStep, earlier: Sequence[Statement], names: SymbolTable
+    step: ProofStep, earlier: Sequence[Statement], names: SymbolTable, *, recall: bool = False
 ) -> Statement | None:
     """What the step states, if that follows from the earlier statements by one of the `RULES`.
 
-    `Unsupported` is raised for what the kernel cannot read.
+    `Unsupported` is raised for what the kernel cannot read. With `recall`, the rule is not
+    applied again if in this request it has already led from these very premises to this statement,
+    which includes its range. A search does not ask for that, so its effort is all its own.
     """
     if type(step) is not ProofStep or type(step.rule) not in RULES:
         return None
     if not all(type(i) is int and 0 <= i < len(earlier) for i in step.uses):
         return None
-    obligation = Obligation(statement_of(step, names), [earlier[i] for i in step.uses], names)
-    return obligation.goal if type(step.rule).holds(step.rule, obligation) else None
+    goal, premises = statement_of(step, names), tuple(earlier[i] for i in step.uses)
+    accepted = request_memo(check_step)
+    if not (recall and accepted.get((goal, premises)) == (step.rule, names)):
+        if not type(step.rule).holds(step.rule, Obligation(goal, premises, names)):
+            return None
+        accepted[goal, premises] = step.rule, names
+    return goal
 
 
 def check_steps(steps: Iterable[ProofStep], names: SymbolTable) -> list[Statement] | None:
     """What the steps state; None unless each follows from those before it."""
     statements: list[Statement] = []
     for step in steps:
-        if (statement := check_step(step, statements, names)) is None:
+        if (statement := check_step(step, statements, names, recall=True)) is None:
             return None
         statements.append(statement)
     return statements
@@ -123,13 +132,19 @@ def is_allowed_point(claim: Claim, values: Mapping[Symbol, Fraction], names: Sym
     """Whether the values are those of the claim's symbols at a point that it is about."""
     if set(values) != set(claim.symbols):
         return False
-    for symbol, x in values.items():
-        facts = names[symbol].value.source.assumptions0.items()
-        if any(getattr(rational(x), f"is_{fact}") != holds for fact, holds in facts):
-            return False
+    if not all(_fits_assumptions(x, names[symbol].value.source) for symbol, x in values.items()):
+        return False
     point = {names[symbol]: x for symbol, x in values.items()}
     ranges = [c for node in point for c in conditions_on(node)]
     return all(truth(c, point) for c in [*ranges, *(condition(c, names) for c in claim.given)])
+
+
+@lru_cache(maxsize=4096)
+def _fits_assumptions(x: Fraction, symbol: Symbol) -> bool:
+    number = rational(x)
+    return all(
+        getattr(number, f"is_{fact}") == is_so for fact, is_so in symbol.assumptions0.items()
+    )
 
 
 def side_values(
@@ -156,7 +171,8 @@ def side_values(
 
     def side_value(expr: Expr) -> Enclosure | None:
         try:
-            return enclosure(translate(expr, names).subs(known_sums), point)
+            node = translate(expr, names)
+            return enclosure(node.subs(known_sums) if known_sums else node, point)
         except Pole:
             return None
 

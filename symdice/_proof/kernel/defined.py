@@ -7,7 +7,7 @@
 
 from collections.abc import Callable
 
-from symdice._proof.effort import spend
+from symdice._proof.effort import remembered, spend
 from symdice._proof.kernel.cases import TermReader, on_every_piece
 from symdice._proof.kernel.growth import decays
 from symdice._proof.kernel.polynomials import polynomial
@@ -18,6 +18,7 @@ from symdice._proof.kernel.syntax import Node, Unsupported, fresh
 from symdice._proof.kernel.terms import collect
 
 
+@remembered
 def defined(node: Node, region: Region) -> bool:
     """Whether the node is shown to have a value throughout the region.
 

@@ -17,6 +17,7 @@ from contextlib import suppress
 from itertools import combinations
 
 from symdice._algebra.inequalities.linear import Linear
+from symdice._proof.effort import remembered
 from symdice._proof.kernel.cases import LONGEST_WRITTEN_OUT, TermReader, throughout
 from symdice._proof.kernel.polynomials import node_of, polynomial
 from symdice._proof.kernel.regions import Region
@@ -27,6 +28,7 @@ from symdice._proof.kernel.terms import Term
 from symdice._proof.kernel.values import Pole, enclosure
 
 
+@remembered
 def vanishes(node: Node, region: Region) -> bool:
     """Whether a node that has a value on the region is shown to be 0 on all of it."""
     if (form := polynomial(node)) is not None and not form.slopes:
@@ -76,7 +78,7 @@ def _normal_forms(node: Node, reader: TermReader) -> Iterator[list[Term]]:
         )
         if not aliases:
             return
-        reader.aliases |= aliases
+        reader.add_aliases(aliases)
 
 
 def _matching_atoms(atoms: Sequence[Node], reader: TermReader) -> dict[Node, Node]:

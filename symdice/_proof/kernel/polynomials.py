@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache, reduce
+from itertools import product
 from math import floor
 from typing import Any
 
@@ -21,63 +22,81 @@ from sympy import ZZ, ring
 
 from symdice._algebra.inequalities.linear import Linear
 from symdice._proof.effort import budget, spend, spend_once
-from symdice._proof.kernel.syntax import Node, apply, number, order
+from symdice._proof.kernel.syntax import ONE, Node, apply, number, order
 
+Powers = Mapping[Node, int]
 _MOST_MONOMIALS = 40
 _HIGHEST_POWER = 12
+_MOST_BITS = 4000
 
 
 def unknown(key: Node) -> Linear:
     """The form that is just this monomial."""
-    return Linear(0, {key: Fraction(1)})
+    return Linear.over(1, 0, {key: 1})
 
 
-def powers_in(key: Node) -> Counter[Node]:
+@lru_cache(maxsize=8192)
+def powers_in(key: Node) -> Powers:
     """A monomial's variables and floors, with their exponents."""
     if key.op != "mul":
-        return Counter({key: 1})
-    return Counter({power.args[0]: int(power.args[1].value) for power in key.args})
+        return {} if key is ONE else {key: 1}
+    return {power.args[0]: int(power.args[1].value) for power in key.args}
 
 
 def generators(forms: Iterable[Linear]) -> list[Node]:
     """The variables and floors that the forms are polynomials in."""
-    variables = {x for form in forms for key in form.slopes for x in powers_in(key)}
+    variables = {x for form in forms for key in form.weights for x in powers_in(key)}
     return sorted(variables, key=order)
 
 
-def _from_monomials(parts: Iterable[tuple[Mapping[Node, int], Fraction]]) -> Linear:
-    constant, slopes = Fraction(0), dict[Node, Fraction]()
-    for powers, c in parts:
-        present = sorted(((x, e) for x, e in powers.items() if e), key=lambda pair: pair[0].order)
-        if not present:
-            constant += c
-            continue
-        is_generator = len(present) == present[0][1] == 1
-        key = present[0][0] if is_generator else apply("mul", *(x**e for x, e in present))
-        slopes[key] = slopes.get(key, 0) + c
-    return Linear(constant, slopes)
+@lru_cache(maxsize=8192)
+def _monomial(*powers: tuple[Node, int]) -> Node:
+    """The product of these powers of generators. The empty product is `ONE`."""
+    exponents = Counter[Node]()
+    for x, e in powers:
+        exponents[x] += e
+    present = sorted(+exponents, key=order)
+    if exponents.total() < 2:
+        return present[0] if present else ONE
+    return apply("mul", *(x ** exponents[x] for x in present))
 
 
-def _monomials(form: Linear) -> list[tuple[Counter[Node], Fraction]]:
-    monomials = [(powers_in(key), c) for key, c in form.slopes.items()]
-    return [*monomials, (Counter(), form.constant)] if form.constant else monomials
+@lru_cache(maxsize=8192)
+def _monomial_product(a: Node, b: Node) -> Node:
+    return _monomial(*powers_in(a).items(), *powers_in(b).items())
+
+
+def _numerator(form: Linear) -> Mapping[Node, int]:
+    """The form times its denominator, by monomial."""
+    return {**form.weights, ONE: form.offset} if form.offset else form.weights
+
+
+def _quotient(numerator: dict[Node, int], denominator: int) -> Linear:
+    return Linear.over(denominator, numerator.pop(ONE, 0), numerator)
 
 
 def times(a: Linear, b: Linear) -> Linear:
     """The product of two polynomials."""
-    if not (a.slopes and b.slopes):
-        return b * a.constant if b.slopes else a * b.constant
-    return _from_monomials((x + y, c * d) for x, c in _monomials(a) for y, d in _monomials(b))
+    if not (a.weights and b.weights):
+        return b * a.constant if b.weights else a * b.constant
+    total: dict[Node, int] = {}
+    for (x, c), (y, d) in product(_numerator(a).items(), _numerator(b).items()):
+        key = _monomial_product(x, y)
+        total[key] = total.get(key, 0) + c * d
+    return _quotient(total, a.denominator * b.denominator)
 
 
 def coefficients(form: Linear, x: Node) -> dict[int, Linear]:
     """The polynomial's coefficients in one of its generators, by power; those other than 0."""
-    by_power: dict[int, list[tuple[Counter[Node], Fraction]]] = {}
-    for powers, c in _monomials(form):
-        by_power.setdefault(powers.pop(x, 0), []).append((powers, c))
-    return {e: _from_monomials(monomials) for e, monomials in by_power.items()}
+    by_power: dict[int, dict[Node, int]] = {}
+    for key, c in _numerator(form).items():
+        others = dict(powers_in(key))
+        e = others.pop(x, 0)
+        by_power.setdefault(e, {})[_monomial(*others.items())] = c
+    return {e: _quotient(numerator, form.denominator) for e, numerator in by_power.items()}
 
 
+@lru_cache(maxsize=8192)
 def node_of(form: Linear) -> Node:
     """The node for a polynomial, with its monomials in a fixed order."""
     keys = sorted(form.slopes, key=order)
@@ -102,17 +121,22 @@ def polynomial(node: Node) -> Linear | None:
         return _floor(parts[0]) if node.is_real else None
     if node.op == "pow":
         base, e = parts
-        if e.slopes or not e.integral or abs(e.constant) > _HIGHEST_POWER:
+        if e.weights or not e.integral:
             return None
-        if e.constant < 0:
-            return Linear(base.constant ** int(e.constant)) if base and not base.slopes else None
-        parts = [base] * int(e.constant)
-    product = Linear(1)
+        bits = (abs(base.offset) * base.denominator).bit_length() * abs(e.offset)
+        if abs(e.offset) > _HIGHEST_POWER and (base.weights or bits > _MOST_BITS):
+            return None
+        if not base.weights:
+            return Linear(base.constant**e.offset) if base or e.offset >= 0 else None
+        if e.offset < 0:
+            return None
+        parts = [base] * e.offset
+    total = Linear(1)
     for part in parts:
-        if len(product.slopes) * len(part.slopes) > _MOST_MONOMIALS:
+        if len(total.weights) * len(part.weights) > _MOST_MONOMIALS:
             return None
-        product = times(product, part)
-    return product
+        total = times(total, part)
+    return total
 
 
 def _floor(form: Linear) -> Linear:
@@ -127,8 +151,8 @@ def primitive(form: Linear) -> tuple[Fraction, Linear]:
 
     The coefficients of f are coprime integers, and that of its first monomial is positive.
     """
-    c = -form.content if form.slopes[min(form.slopes, key=order)] < 0 else form.content
-    return c, form * (1 / c)
+    c = -form.content if form.weights[min(form.weights, key=order)] < 0 else form.content
+    return c, form if c == 1 else form * (1 / c)
 
 
 class Ring:
@@ -140,30 +164,26 @@ class Ring:
 
     def element(self, form: Linear) -> Any:
         """The ring's element for a form whose coefficients are integers."""
-        parts = _monomials(form)
-        assert all(c.denominator == 1 for _, c in parts)
-        spend(5 * len(parts))
-        return self.domain.from_dict(
-            {tuple(powers[x] for x in self.generators): int(c) for powers, c in parts}
-        )
+        assert form.denominator == 1
+        spend(5 * len(parts := _numerator(form)))
+        exponents = (tuple(powers_in(key).get(x, 0) for x in self.generators) for key in parts)
+        return self.domain.from_dict(dict(zip(exponents, parts.values(), strict=True)))
 
     def product(self, c: int, powers: Mapping[Linear, int]) -> Any:
         """c * prod(f**e), multiplied out, for exponents >= 0."""
-        product = self.domain(c)
+        total = self.domain(c)
         for f, e in powers.items():
             spend(e if len(base := self.element(f)) > 1 else e.bit_length())
             for factor in [base**e] if len(base) == 1 else [base] * e:
-                spend(len(product) * len(factor) * 2 + 5)
-                product *= factor
-        return product
+                spend(len(total) * len(factor) * 2 + 5)
+                total *= factor
+        return total
 
     def form(self, element: Any) -> Linear:
         """The polynomial that an element of the ring is."""
         spend(15 * len(element))
-        return _from_monomials(
-            (dict(zip(self.generators, powers, strict=True)), Fraction(int(c)))
-            for powers, c in element.items()
-        )
+        keys = (_monomial(*zip(self.generators, powers, strict=True)) for powers in element)
+        return _quotient(dict(zip(keys, map(int, element.values()), strict=True)), 1)
 
 
 @lru_cache(maxsize=64)
@@ -173,7 +193,7 @@ def _integer_ring(size: int) -> Any:
 
 def degree(form: Linear) -> int:
     """The total degree."""
-    return max((powers_in(key).total() for key in form.slopes), default=0)
+    return max((sum(powers_in(key).values()) for key in form.weights), default=0)
 
 
 def factors(form: Linear) -> tuple[Fraction, tuple[tuple[Linear, int], ...]]:

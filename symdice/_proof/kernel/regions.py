@@ -12,7 +12,7 @@ True
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from symdice._algebra.inequalities.linear import (
     Inequality,
@@ -21,7 +21,7 @@ from symdice._algebra.inequalities.linear import (
     project,
     zeros_cover,
 )
-from symdice._proof.effort import spend
+from symdice._proof.effort import remembered, spend
 from symdice._proof.kernel.polynomials import degree, node_of, polynomial, powers_in, unknown
 from symdice._proof.kernel.syntax import Node, apply, conditions_on, order
 
@@ -39,6 +39,13 @@ class Region:
     def __init__(self, rows: Iterable[Inequality] = (), facts: Iterable[Node] = ()) -> None:
         self.rows, self.facts = frozenset(rows), frozenset(facts)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Region) and (self.rows, self.facts) == (other.rows, other.facts)
+
+    def __hash__(self) -> int:
+        return hash((self.rows, self.facts))
+
+    @remembered
     def where(self, *conditions: Node | Inequality) -> "Region":
         """The part that meets the conditions. What is known of each new unknown comes along."""
         rows, facts, pending = set(self.rows), set(self.facts), list(conditions)
@@ -47,17 +54,17 @@ class Region:
             for part in rows_and_facts(pending.pop()):
                 if isinstance(part, Node):
                     facts.add(part)
-                    keys = {*part.variables, *(nonzero_polynomial(part) or Linear()).slopes}
+                    keys = {*part.variables, *(nonzero_polynomial(part) or Linear()).weights}
                 else:
-                    rows.update([part] if part.form.slopes or part.false else [])
-                    keys = set(part.form.slopes)
+                    rows.update([part] if part.form.weights or part.false else [])
+                    keys = set(part.form.weights)
                 pending += [c for key in keys - known for c in _axioms_of(key)]
                 known |= keys
         return Region(rows, facts)
 
     @cached_property
     def _unknowns(self) -> set[Node]:
-        return {key for row in self.rows for key in row.form.slopes}
+        return {key for row in self.rows for key in row.form.weights}
 
     def between(self, low: Linear, index: Node, high: Linear | None) -> "Region":
         """The part where low <= index <= high. A `high` of None is no bound."""
@@ -92,9 +99,9 @@ class Region:
     def holds(self, form: Linear, strict: bool = False) -> bool:
         """Whether the form is real and >= 0, or > 0: the opposite leaves the region empty."""
         row = Inequality(form, strict)
-        if not form.slopes:
+        if not form.weights:
             return not row.false or self.empty
-        return all(key.is_real for key in form.slopes) and self.where(row.negated()).empty
+        return all(key.is_real for key in form.weights) and self.where(row.negated()).empty
 
     def subs(self, values: Mapping[Node, Node]) -> "Region":
         """The points that `values` maps into the region."""
@@ -103,7 +110,7 @@ class Region:
     def bounds(self, key: Node) -> list[Inequality]:
         """Rows that bound one unknown by numbers."""
         rows = project(self.where(*_axioms_of(key)).rows, key)
-        return [row for row in rows if row.form.slopes]
+        return [row for row in rows if row.form.weights]
 
     def _weak_forms(self) -> list[Linear]:
         """The forms f of the rows f >= 0, in a fixed order."""
@@ -116,7 +123,7 @@ class Region:
         equal = [polynomial(fact.args[0]) for fact in self.conditions if fact.op == "eq"]
         equal += [form for form in self._weak_forms() if self.holds(-form)]
         for form in (form for form in equal if form is not None):
-            for key in sorted(form.slopes, key=order, reverse=True):
+            for key in sorted(form.weights, key=order, reverse=True):
                 value = node_of(form.root(key))
                 if key.op == "variable" and key not in value.variables and fits_kind(value, key):
                     return {key: value}
@@ -125,7 +132,7 @@ class Region:
     def slicing_cut(self) -> Inequality | None:
         """If a row f is an integer from 0 to 40 and not constant, the cut f >= 1."""
         for form in self._weak_forms():
-            is_linear = form.integral and all(key.op == "variable" for key in form.slopes)
+            is_linear = form.integral and all(key.op == "variable" for key in form.weights)
             if (
                 is_linear
                 and self.holds(-form + _MOST_SLICES)
@@ -147,6 +154,7 @@ def nonzero_polynomial(fact: Node) -> Linear | None:
     return polynomial(fact.args[0].args[0]) if unequal else None
 
 
+@lru_cache(maxsize=4096)
 def _axioms_of(key: Node) -> list[Node]:
     """A variable's range, what defines a floor, or that a monomial is plainly >= 0."""
     if key.op == "variable":

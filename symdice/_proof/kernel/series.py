@@ -7,7 +7,7 @@ one gives a node with the same value, which `identities` then reads in its place
 from math import comb
 
 from symdice._algebra.inequalities.linear import Linear
-from symdice._proof.effort import spend
+from symdice._proof.effort import remembered, spend
 from symdice._proof.kernel.cases import TermReader
 from symdice._proof.kernel.defined import defined
 from symdice._proof.kernel.polynomials import node_of, times
@@ -126,6 +126,7 @@ def leading_term(f: Node, z: Node, reader: TermReader) -> tuple[Linear, Node] | 
     return None
 
 
+@remembered
 def derivative(f: Node, z: Node) -> Node:
     """df/dz for a function built by sums, products and powers, wherever the result has a value."""
     spend(30)

@@ -31,16 +31,20 @@ identity in it is thus one of rational functions. It is never real, and no condi
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 from operator import attrgetter
+from threading import Lock
 from typing import Any, Literal
+from weakref import WeakValueDictionary
 
 Kind = Literal["integer", "real", "complex", "formal"]
 Signs = frozenset[int]
 ANY_SIGN = frozenset({-1, 0, 1})
 BINDERS = ("sum", "series", "coefficient", "moment", "degree", "absolute sum")
 _serials = count()
+_nodes: "WeakValueDictionary[tuple[Any, ...], Node]" = WeakValueDictionary()
+_nodes_lock = Lock()
 
 
 class Unsupported(Exception):
@@ -62,35 +66,42 @@ class Variable:
     source: Any = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Node:
     """An operation `op` of the table, applied to `args`.
 
     `value` is the Fraction of a number, the `Variable` of a variable, or the de Bruijn index of a
-    bound one.
+    bound one. Equal nodes are one object (hash consing), so they are compared by identity.
     """
 
     op: str
-    args: tuple["Node", ...] = ()
-    value: Any = None
+    args: tuple["Node", ...]
+    value: Any
+    variables: frozenset["Node"]
+    """The free variables."""
+    size: int
 
-    def __hash__(self) -> int:
-        return self._hash
+    def __new__(cls, op: str, args: tuple["Node", ...] = (), value: Any = None) -> "Node":
+        if (node := _nodes.get(key := (op, args, value))) is not None:
+            return node
+        node = object.__new__(cls)
+        variables, size = frozenset([node] if op == "variable" else []), 1
+        for arg in args:
+            variables, size = variables | arg.variables, size + arg.size
+        vars(node).update(op=op, args=args, value=value, variables=variables, size=size)
+        with _nodes_lock:
+            return _nodes.setdefault(key, node)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Node, (self.op, self.args, self.value)
 
     @cached_property
-    def _hash(self) -> int:
-        return hash((self.op, self.args, self.value))
-
-    @cached_property
-    def variables(self) -> frozenset["Node"]:
-        """The free variables."""
-        if self.op == "variable":
-            return frozenset([self])
-        return frozenset().union(*(arg.variables for arg in self.args))
-
-    @cached_property
-    def size(self) -> int:
-        return 1 + sum(arg.size for arg in self.args)
+    def reach(self) -> int:
+        """How many of the binders around the node it reaches out to."""
+        if self.op == "bound":
+            return int(self.value + 1)
+        inner = [arg.reach - (i == 0 and self.op in BINDERS) for i, arg in enumerate(self.args)]
+        return max([0, *inner])
 
     @cached_property
     def is_real(self) -> bool:
@@ -176,13 +187,15 @@ class Node:
         """A binder's body, with `index` for its variable."""
 
         def opened(node: Node, depth: int) -> Node | None:
+            if node.reach <= depth:
+                return node
             return index if node.op == "bound" and node.value == depth else None
 
-        return _mapped(self.args[0], opened, 0)
+        return _mapped(self.args[0], opened)
 
     def subs(self, values: Mapping["Node", "Node"]) -> "Node":
         """The node with each key of `values` replaced, all at once."""
-        return _mapped(self, lambda node, _: values.get(node), 0)
+        return _mapped(self, lambda node, _: values.get(node))
 
     def walk(self) -> Iterator["Node"]:
         """The node and its parts, but for the bodies of binders."""
@@ -191,29 +204,34 @@ class Node:
             yield from arg.walk()
 
 
-def _mapped(node: Node, change: Callable[[Node, int], Node | None], depth: int) -> Node:
+def _mapped(whole: Node, change: Callable[[Node, int], Node | None]) -> Node:
     """Replace the parts for which `change`, told how many binders enclose them, gives a node."""
-    if (new := change(node, depth)) is not None:
+    done: dict[tuple[Node, int], Node] = {}
+
+    def mapped(node: Node, depth: int) -> Node:
+        if (new := change(node, depth) or done.get((node, depth))) is not None:
+            return new
+        if not node.args:
+            return node
+        first = mapped(node.args[0], depth + (node.op in BINDERS))
+        args = (first, *[mapped(arg, depth) for arg in node.args[1:]])
+        done[node, depth] = new = node if args == node.args else Node(node.op, args)
         return new
-    args = tuple(
-        _mapped(arg, change, depth + (i == 0 and node.op in BINDERS))
-        for i, arg in enumerate(node.args)
-    )
-    return (
-        node if all(a is b for a, b in zip(args, node.args, strict=True)) else Node(node.op, args)
-    )
+
+    return mapped(whole, 0)
 
 
 order = attrgetter("order")
 
 
+@lru_cache(maxsize=4096)
 def number(value: Fraction | int) -> Node:
     return Node("number", value=Fraction(value))
 
 
 def apply(op: str, *args: Node | int) -> Node:
     """The node for an operation. An int stands for that number."""
-    return Node(op, tuple(arg if isinstance(arg, Node) else number(arg) for arg in args))
+    return Node(op, tuple([arg if isinstance(arg, Node) else number(arg) for arg in args]))
 
 
 def bind(op: str, variable: Node, body: Node, *rest: Node | int) -> Node:
@@ -224,7 +242,7 @@ def bind(op: str, variable: Node, body: Node, *rest: Node | int) -> Node:
             return node
         return Node("bound", value=depth) if node.op == "variable" else None
 
-    return apply(op, _mapped(body, closed, 0), *rest)
+    return apply(op, _mapped(body, closed), *rest)
 
 
 def fresh(kind: Kind = "integer") -> Node:

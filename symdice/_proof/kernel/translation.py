@@ -7,7 +7,7 @@ if(ge(x), x, (-1*x))
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import sympy as sp
@@ -19,6 +19,7 @@ from symdice._algebra.expressions.hooks import PLAIN_CLASS
 from symdice._algebra.expressions.piecewise import PIECEWISE
 from symdice._algebra.inequalities.regions import Indeterminate
 from symdice._algebra.rationals import fraction
+from symdice._limits.deadline import poll, request_memo
 from symdice._proof.effort import spend
 from symdice._proof.kernel.syntax import (
     ANY_SIGN,
@@ -75,6 +76,7 @@ class Converges(Function):
     """Converges(series): 1 if the series converges absolutely; otherwise it has no value."""
 
 
+@lru_cache(maxsize=1024, typed=True)
 def variable(symbol: Symbol) -> Node:
     """The variable for a symbol. It keeps the symbol's kind and sign, and so may range wider."""
     facts = symbol.assumptions0
@@ -103,40 +105,101 @@ def translate(expr: Any, names: SymbolTable | None = None) -> Node:
     A symbol in `names` is read as the node given there. Every function has to be of a class on the
     list, and to have a number of arguments that its entry takes. Else `Unsupported` is raised.
     """
-    spend(5)
-    if (node := _translated(expr, names or {})).size > _MOST_PARTS:
-        raise Unsupported("an expression this long, once its definitions are written out")
+    node = _translator(names or {}).node(expr)
+    spend(node.size // 4)
     return node
 
 
-def _translated(expr: Any, names: SymbolTable) -> Node:
-    kind = PLAIN_CLASS.get(type(expr), type(expr))
-    if isinstance(expr, sp.Rational):
-        return number(fraction(expr))
-    if isinstance(expr, Symbol):
-        return names[expr] if expr in names else variable(expr)
-    if isinstance(expr, sp.Sum):
-        return _sum(expr.args[0], expr.args[1:], names)
-    if kind in _FUNCTIONALS and len(expr.args) == 2 + (kind in (Coefficient, Moment)):
-        function, symbol, *rest = expr.args
-        if type(symbol) is not Indeterminate or not variable(symbol).is_formal:
-            raise Unsupported(f"{symbol} as a formal variable")
-        z = fresh("formal")
-        body = translate(function, {**names, symbol: z})
-        if kind is LeadingCoefficient:
-            return bind("coefficient", z, body, bind("degree", z, body))
-        return bind(_FUNCTIONALS[kind], z, body, *(translate(arg, names) for arg in rest))
-    if kind in PIECEWISE:
-        cases = [(condition(when, names), translate(value, names)) for value, when in expr.args]
-        return reduce(lambda rest, case: apply("if", *case, rest), reversed(cases), UNKNOWN)
-    if kind is sp.hyper:
-        upper, lower = ([translate(a, names) for a in part] for part in expr.args[:2])
-        return _hyper(upper, lower, translate(expr.args[2], names))
-    if kind is sp.KroneckerDelta and len(expr.args) == 3:
-        return _delta(*(translate(arg, names) for arg in (*expr.args[:2], *expr.args[2])))
-    if kind not in _FUNCTIONS or _FUNCTIONS[kind][0] not in (len(expr.args), None):
-        raise Unsupported(_describe(expr))
-    return _FUNCTIONS[kind][1](*(translate(arg, names) for arg in expr.args))
+def condition(expr: Any, names: SymbolTable | None = None) -> Node:
+    """The node for a relation, or for a Boolean combination of relations."""
+    return _translator(names or {}).condition(expr)
+
+
+def _translator(names: SymbolTable) -> "_Translator":
+    """In one request, no object is translated twice under the same table."""
+    return _Translator(names, request_memo(_Translator).setdefault(frozenset(names.items()), {}))
+
+
+class _Translator:
+    """Translates under one symbol table.
+
+    `done` holds what has been translated under it, by `id`. Each object is kept there beside its
+    node, so that no other can take its id.
+    """
+
+    def __init__(self, names: SymbolTable, done: dict[int, tuple[Any, Node]]) -> None:
+        self._names, self._done = names, done
+
+    def node(self, expr: Any) -> Node:
+        if id(expr) not in self._done:
+            poll("reading a claim")
+            if (node := self._translated(expr)).size > _MOST_PARTS:
+                raise Unsupported("an expression this long, once its definitions are written out")
+            self._done[id(expr)] = expr, node
+        return self._done[id(expr)][1]
+
+    def _binding(self, symbol: Symbol, bound: Node) -> "_Translator":
+        return _Translator({**self._names, symbol: bound}, {})
+
+    def _translated(self, expr: Any) -> Node:
+        kind = PLAIN_CLASS.get(type(expr), type(expr))
+        if isinstance(expr, sp.Rational):
+            return number(fraction(expr))
+        if isinstance(expr, Symbol):
+            return self._names[expr] if expr in self._names else variable(expr)
+        if isinstance(expr, sp.Sum):
+            return self._sum(expr.args[0], expr.args[1:])
+        if kind in _FUNCTIONALS and len(expr.args) == 2 + (kind in (Coefficient, Moment)):
+            function, symbol, *rest = expr.args
+            if type(symbol) is not Indeterminate or not variable(symbol).is_formal:
+                raise Unsupported(f"{symbol} as a formal variable")
+            z = fresh("formal")
+            body = self._binding(symbol, z).node(function)
+            if kind is LeadingCoefficient:
+                return bind("coefficient", z, body, bind("degree", z, body))
+            return bind(_FUNCTIONALS[kind], z, body, *map(self.node, rest))
+        if kind in PIECEWISE:
+            cases = [(self.condition(when), self.node(value)) for value, when in expr.args]
+            return reduce(lambda rest, case: apply("if", *case, rest), reversed(cases), UNKNOWN)
+        if kind is sp.hyper:
+            upper, lower = ([*map(self.node, part)] for part in expr.args[:2])
+            return _hyper(upper, lower, self.node(expr.args[2]))
+        if kind is sp.KroneckerDelta and len(expr.args) == 3:
+            return _delta(*map(self.node, (*expr.args[:2], *expr.args[2])))
+        if kind not in _FUNCTIONS or _FUNCTIONS[kind][0] not in (len(expr.args), None):
+            raise Unsupported(_describe(expr))
+        return _FUNCTIONS[kind][1](*map(self.node, expr.args))
+
+    def condition(self, expr: Any) -> Node:
+        kind = type(expr)
+        if expr is S.true or expr is S.false:
+            return Node("and" if expr else "or")
+        if kind in (sp.And, sp.Or, sp.Not, ITE):
+            parts = [*map(self.condition, expr.args)]
+            if kind is ITE:
+                otherwise = apply("and", apply("not", parts[0]), parts[2])
+                return apply("or", apply("and", *parts[:2]), otherwise)
+            return apply(kind.__name__.lower(), *parts)
+        if kind not in (sp.Eq, sp.Ne, sp.Ge, sp.Gt, sp.Le, sp.Lt):
+            raise Unsupported(f"a condition with {_describe(expr)}")
+        left, right = map(self.node, expr.args)
+        if (gap := right - left if kind in (sp.Le, sp.Lt) else left - right).is_formal:
+            raise Unsupported("a formal variable in a condition")
+        if kind in (sp.Eq, sp.Ne):
+            return apply("eq", gap) if kind is sp.Eq else apply("not", apply("eq", gap))
+        return apply("ge" if kind in (sp.Ge, sp.Le) else "gt", gap)
+
+    def _sum(self, term: Basic, limits: tuple[Basic, ...]) -> Node:
+        """The last limits are the outermost, and lie outside the scope of their own index."""
+        if not limits:
+            return self.node(term)
+        if len(limits[-1]) != 3 or not isinstance(limits[-1][0], Symbol):
+            raise Unsupported("a sum without an index and two limits")
+        (symbol, low, high), j = limits[-1], fresh()
+        body = self._binding(symbol, j)._sum(term, limits[:-1])
+        if high is S.Infinity:
+            return bind("series", j, body, self.node(low))
+        return bind("sum", j, body, self.node(low), self.node(high))
 
 
 def _describe(expr: Any) -> str:
@@ -146,45 +209,6 @@ def _describe(expr: Any) -> str:
             return f"the value {expr}"
         return f"{type(expr).__name__}, in {expr}"
     return type(expr).__name__
-
-
-def condition(expr: Any, names: SymbolTable | None = None) -> Node:
-    """The node for a relation, or for a Boolean combination of relations."""
-    kind = type(expr)
-    if expr is S.true or expr is S.false:
-        return Node("and" if expr else "or")
-    if kind in (sp.And, sp.Or, sp.Not, ITE):
-        parts = [condition(arg, names) for arg in expr.args]
-        if kind is ITE:
-            otherwise = apply("and", apply("not", parts[0]), parts[2])
-            return apply("or", apply("and", *parts[:2]), otherwise)
-        return apply(kind.__name__.lower(), *parts)
-    if kind not in (sp.Eq, sp.Ne, sp.Ge, sp.Gt, sp.Le, sp.Lt):
-        raise Unsupported(f"a condition with {_describe(expr)}")
-    left, right = (translate(side, names) for side in expr.args)
-    if (left - right).is_formal:
-        raise Unsupported("a formal variable in a condition")
-    if kind in (sp.Eq, sp.Ne):
-        return (
-            apply("eq", left - right) if kind is sp.Eq else apply("not", apply("eq", left - right))
-        )
-    return apply(
-        "ge" if kind in (sp.Ge, sp.Le) else "gt",
-        left - right if kind in (sp.Ge, sp.Gt) else right - left,
-    )
-
-
-def _sum(term: Basic, limits: tuple[Basic, ...], names: SymbolTable) -> Node:
-    """The last limits are the outermost, and lie outside the scope of their own index."""
-    if not limits:
-        return translate(term, names)
-    if len(limits[-1]) != 3 or not isinstance(limits[-1][0], Symbol):
-        raise Unsupported("a sum without an index and two limits")
-    (symbol, low, high), j = limits[-1], fresh()
-    body = _sum(term, limits[:-1], {**names, symbol: j})
-    if high is S.Infinity:
-        return bind("series", j, body, translate(low, names))
-    return bind("sum", j, body, translate(low, names), translate(high, names))
 
 
 def _if_nonnegative(a: Node, then: Node, otherwise: Node = UNKNOWN) -> Node:

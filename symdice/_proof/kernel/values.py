@@ -3,12 +3,13 @@
 Counterexamples are checked this way, and so is the rule `Exhaustion`.
 
 >>> from symdice._proof.kernel.translation import translate
->>> value(translate(n / (n + 1)), {translate(n): Fraction(2)})
+>>> value(translate(n / (n + 1)), {translate(n): 2})
 Fraction(2, 3)
 """
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import lru_cache
 from math import ceil, comb, factorial, floor, prod
 from typing import NamedTuple
 
@@ -19,7 +20,9 @@ from symdice._proof.kernel.regions import Region
 from symdice._proof.kernel.syntax import Node, Unsupported, fresh, number
 from symdice._proof.kernel.terms import Term
 
-Point = Mapping[Node, Fraction]
+Exact = Fraction | int
+"""Whole numbers are kept as ints, which are much quicker. So `/` is never used on these."""
+Point = Mapping[Node, Exact]
 _EXTRA_TERMS = 40
 
 
@@ -35,63 +38,72 @@ class Unsummed(Unsupported):
         self.total = total
 
 
-def value(node: Node, point: Point) -> Fraction:
+def value(node: Node, point: Point) -> Exact:
     """The value that the table in `syntax` gives the node.
 
     Division by 0 and the factorial of a negative integer raise `Pole`. `Unsupported` is raised for
     a value that may be irrational, and for a pole inside a divisor, an exponent or a function,
     where other conventions still reach a value. A series is `Unsummed`.
     """
-    spend(3)
     match node.op, node.args:
         case "number", _:
-            return Fraction(node.value)
+            return _whole_as_int(node.value)
         case "variable", _ if node in point:
-            return point[node]
-        case "series", _:
-            raise Unsummed(node)
+            return _whole_as_int(point[node])
         case "add" | "mul", args:
             parts = [value(arg, point) for arg in args]
-            spend((sum(map(_bits, parts)) // 1000) ** 2)
-            return Fraction(sum(parts) if node.op == "add" else prod(parts))
+            spend(3 * len(parts) + (sum(map(_bits, parts)) // 1000) ** 2)
+            return sum(parts) if node.op == "add" else prod(parts)
+        case "series", _:
+            raise Unsummed(node)
         case "pow", (base, e):
             return _power(base, integer_value(e, point), point)
         case "if", (test, then, otherwise):
             return value(then if truth(test, point) else otherwise, point)
         case "floor", (x,):
-            return Fraction(floor(_rational_value(x, point)))
+            return floor(_rational_value(x, point))
         case "exp", (x,) if not _rational_value(x, point):
-            return Fraction(1)
+            return 1
         case "binomial", (top, bottom):
             return _binomial(_rational_value(top, point), integer_value(bottom, point))
         case "factorial" | "reciprocal factorial", (a,):
             return _factorial(integer_value(a, point), 1 if node.op == "factorial" else -1)
         case "sum", (_, start, end):
-            low, high, j = integer_value(start, point), integer_value(end, point), fresh()
+            low, high = integer_value(start, point), integer_value(end, point)
             span, sign = (range(low, high + 1), 1) if high >= low else (range(high + 1, low), -1)
-            spend(span.stop - span.start + 3 * node.size)
-            body = node.at(j)
-            return sign * sum((value(body, {**point, j: Fraction(i)}) for i in span), Fraction(0))
+            spend(3 * (span.stop - span.start) + 10)
+            j, body = _opened(node)
+            return sign * sum(value(body, {**point, j: i}) for i in span)
         case "absolute sum", _:
             return _absolute_sum(node.subs({x: number(c) for x, c in point.items()}))
     raise Unsupported(f"the value of {node}")
 
 
+def _whole_as_int(x: Exact) -> Exact:
+    return x.numerator if x.denominator == 1 else x
+
+
+@lru_cache(maxsize=1024)
+def _opened(total: Node) -> tuple[Node, Node]:
+    """A variable that does not occur in the sum, and the sum's term as a function of it."""
+    return (j := fresh()), total.at(j)
+
+
 class Enclosure(NamedTuple):
     """Rational numbers that a value lies between, or is equal to."""
 
-    low: Fraction
-    high: Fraction
+    low: Exact
+    high: Exact
 
 
 def enclosure(node: Node, point: Point) -> Enclosure:
     """Rational bounds on a value, by interval arithmetic. They are equal unless it takes `exp`."""
     if node.op == "if":
         return enclosure(node.args[1 if truth(node.args[0], point) else 2], point)
-    if node.op not in ("add", "mul", "pow", "exp") or all(x.op != "exp" for x in node.walk()):
+    if node.op not in ("add", "mul", "pow", "exp") or not _has_exp(node):
         return Enclosure(x := value(node, point), x)
     if node.op == "exp":
-        return _exponential(_rational_value(node.args[0], point))
+        return _exponential(Fraction(_rational_value(node.args[0], point)))
     if node.op == "pow":
         base, e = _finite_enclosure(node.args[0], point), integer_value(node.args[1], point)
         if base.low <= 0 <= base.high:
@@ -103,6 +115,11 @@ def enclosure(node: Node, point: Point) -> Enclosure:
         spend((_bits(ends[0]) // 500) ** 2)
         total = Enclosure(min(ends), max(ends))
     return total
+
+
+@lru_cache(maxsize=4096)
+def _has_exp(node: Node) -> bool:
+    return any(part.op == "exp" for part in node.walk())
 
 
 def _exponential(x: Fraction) -> Enclosure:
@@ -132,13 +149,13 @@ def _finite_enclosure(node: Node, point: Point) -> Enclosure:
         raise Unsupported("arithmetic with an infinite value") from None
 
 
-def _bits(x: Fraction) -> int:
-    return max(abs(x.numerator).bit_length() + x.denominator.bit_length() - 2, 0)
+def _bits(x: Exact) -> int:
+    return x.numerator.bit_length() + x.denominator.bit_length() - 2 if x else 0
 
 
-def _rational_value(node: Node, point: Point) -> Fraction:
+def _rational_value(node: Node, point: Point) -> Exact:
     low, high = _finite_enclosure(node, point)
-    if low < high:
+    if low is not high and low < high:
         raise Unsupported("a value that may not be rational")
     return low
 
@@ -149,31 +166,35 @@ def integer_value(node: Node, point: Point) -> int:
     return x.numerator
 
 
-def _power(node: Node, e: int, point: Point) -> Fraction:
+def _power(node: Node, e: int, point: Point) -> Exact:
     base = value(node, point) if e > 0 else _rational_value(node, point)
     if e < 0 and not base:
         raise Pole
-    spend((abs(e) * _bits(base) // 2000) ** 2)
-    return base**e
+    spend(9 + (abs(e) * _bits(base) // 2000) ** 2)
+    power: Exact = base**e if e >= 0 else Fraction(base) ** e
+    return power
 
 
-def _factorial(a: int, e: int) -> Fraction:
+def _factorial(a: int, e: int) -> Exact:
     if a < 0 < e:
         raise Pole
-    spend(max(a, 0) ** 2 // 1000)
-    return Fraction(factorial(a)) ** e if a >= 0 else Fraction(0)
+    if a < 0:
+        return 0
+    spend(6 + a**2 // 1000)
+    return factorial(a) if e > 0 else Fraction(1, factorial(a))
 
 
-def _binomial(top: Fraction, bottom: int) -> Fraction:
+def _binomial(top: Exact, bottom: int) -> Exact:
     if bottom < 0:
-        return Fraction(0)
+        return 0
     if top.denominator == 1:
         sign, natural_top = (
-            (1, int(top)) if top >= 0 else ((-1) ** (bottom % 2), bottom - int(top) - 1)
+            (1, int(top)) if top >= 0 else (-1 if bottom % 2 else 1, bottom - int(top) - 1)
         )
-        spend(max(min(bottom, natural_top - bottom), 0) ** 2 * natural_top.bit_length() // 10_000)
-        return Fraction(sign * comb(natural_top, bottom))
-    spend(bottom**2)
+        factors = max(min(bottom, natural_top - bottom), 0)
+        spend(9 + factors**2 * natural_top.bit_length() // 10_000)
+        return sign * comb(natural_top, bottom)
+    spend(9 + bottom**2)
     return Fraction(prod(top - i for i in range(bottom)), factorial(bottom))
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cache, reduce
 from itertools import product, repeat
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from symdice._proof.effort import spend
 from symdice._proof.kernel.inference.steps import Inference, Obligation
 from symdice._proof.kernel.syntax import Node, Unsupported, apply, fresh
-from symdice._proof.kernel.values import Pole, integer_value, value
+from symdice._proof.kernel.values import Exact, Pole, integer_value, value
 from symdice._serialize.tags import stored
 
 
@@ -45,10 +44,10 @@ class Exhaustion(Inference):
         )
 
         def sign(at: int) -> int:
-            point = {k: Fraction(at)}
+            point: dict[Node, Exact] = {k: at}
             for functional, placeholder in placeholders.items():
                 point[placeholder] = coefficients_of(functional.args[0]).get(
-                    integer_value(functional.args[1], point), Fraction(0)
+                    integer_value(functional.args[1], point), 0
                 )
             return ((gap_value := value(gap, point)) > 0) - (gap_value < 0)
 
@@ -57,16 +56,16 @@ class Exhaustion(Inference):
         return False
 
 
-def _multiplied_out(f: Node, z: Node) -> dict[int, Fraction]:
+def _multiplied_out(f: Node, z: Node) -> dict[int, Exact]:
     """The coefficients of a Laurent polynomial in z, which has no other variable."""
     if z not in f.variables:
         return {0: value(f, {})}
-    coefficients = defaultdict[int, Fraction](Fraction)
+    coefficients = defaultdict[int, Exact](int)
     match f.op, f.args:
         case "variable", _:
-            return {1: Fraction(1)}
+            return {1: 1}
         case "pow", (base, e) if base == z:
-            return {integer_value(e, {}): Fraction(1)}
+            return {integer_value(e, {}): 1}
         case "pow", (base, e) if (times := integer_value(e, {})) > 0:
             return reduce(_product, repeat(_multiplied_out(base, z), times))
         case "mul", args:
@@ -78,9 +77,9 @@ def _multiplied_out(f: Node, z: Node) -> dict[int, Fraction]:
     raise Unsupported(f"the coefficients of {f}")
 
 
-def _product(f: Mapping[int, Fraction], g: Mapping[int, Fraction]) -> dict[int, Fraction]:
+def _product(f: Mapping[int, Exact], g: Mapping[int, Exact]) -> dict[int, Exact]:
     spend(len(f) * len(g) * (3 + max(c.numerator.bit_length() for c in f.values()) // 50))
-    coefficients = defaultdict[int, Fraction](Fraction)
+    coefficients = defaultdict[int, Exact](int)
     for (i, a), (j, b) in product(f.items(), g.items()):
         coefficients[i + j] += a * b
     return coefficients
