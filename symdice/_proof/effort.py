@@ -19,7 +19,7 @@ from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeVar, TypeVarTuple
 
-from symdice._limits.deadline import poll, refuse_if_too_long
+from symdice._limits.deadline import poll, refuse_if_too_long, request_memo
 from symdice._limits.sizes import limit
 
 _T = TypeVar("_T")
@@ -100,6 +100,11 @@ def remembered(function: Callable[[*_Arguments], _T]) -> Callable[[*_Arguments],
         return answers[key]
 
     return once
+
+
+def shared_memo(owner: Hashable) -> dict[Any, Any]:
+    """A table that the budgets of one request share. No search may spend less for what it holds."""
+    return request_memo(owner)
 
 
 def paced(cases: Sequence[_T]) -> Iterator[_T]:

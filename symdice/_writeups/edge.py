@@ -6,7 +6,7 @@ from itertools import product
 
 from sympy import Expr, Mul, Rational, S
 
-from symdice import Document, Math, Table, break_even, compare, plot, prove
+from symdice import Distribution, Document, Math, Table, break_even, compare, plot, prove
 from symdice._writeups.shared import cite, count
 from symdice.games import shadowrun
 from symdice.symbols import k, n
@@ -84,11 +84,18 @@ def _by_the_mean(doc: Document, share: Expr) -> None:
         doc.say("This has the sign of its last factor.")
 
 
-@cache
 def _chances(pool: int, edge: int, threshold: int) -> tuple[Expr, Expr]:
     """The chances of success with each use of Edge, where there is no limit."""
-    rolls = shadowrun.second_chance(pool), shadowrun.break_the_limit(pool, edge)
-    return rolls[0].at_least(threshold), rolls[1].at_least(threshold)
+    second = _at_least(shadowrun.second_chance, pool)
+    breaking = _at_least(shadowrun.break_the_limit, pool + edge)
+    return second[threshold], breaking[threshold]
+
+
+@cache
+def _at_least(use: Callable[[int], Distribution], dice: int) -> list[Expr]:
+    """The chance of meeting each threshold from 0 on, if this many dice are thrown."""
+    roll = use(dice)
+    return [roll.at_least(threshold) for threshold in range(_POOLS[-1] + 1)]
 
 
 def _example(doc: Document) -> None:

@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from symdice._algebra.inequalities.linear import Inequality, Linear
-from symdice._proof.effort import spend
+from symdice._proof.effort import remembered, spend
 from symdice._proof.kernel.polynomials import (
     Ring,
     coefficients,
@@ -127,9 +127,17 @@ class TermReader:
 
     def terms(self, node: Node) -> list[Term]:
         """Terms that add up to the node. [] is 0, and what is not taken apart is an atom."""
+        if node.is_rational:
+            return list(self._rational_terms(node))
         if node not in self._terms:
             self._terms[node] = tuple(self._read(node))
         return list(self._terms[node])
+
+    @staticmethod
+    @remembered
+    def _rational_terms(node: Node) -> list[Term]:
+        """A rational function is read under no condition, so its terms serve on every region."""
+        return TermReader(Region())._read(node)
 
     def _read(self, node: Node) -> list[Term]:
         spend(20)
@@ -177,14 +185,7 @@ class TermReader:
         return [Term(atoms={node: Linear(1)})]
 
     def _product(self, factors: Iterable[Node]) -> list[Term]:
-        product = [Term()]
-        for factor in factors:
-            factor_terms = self.terms(factor)
-            merge = len(product) > 1 and len(factor_terms) > 1
-            product = [a * b for a in product for b in factor_terms]
-            if not (product := collect(product) if merge else product):
-                break
-        return product
+        return _multiplied_out(map(self.terms, factors))
 
     def _power(self, node: Node, base: Node, e: Linear) -> list[Term]:
         """A power of 0 that has a value is 1 at the exponent 0, and otherwise 0.
@@ -201,7 +202,7 @@ class TermReader:
             return [base_terms[0] ** int(e.constant)]
         if is_fixed and e.constant > 0:
             spend(20 * int(e.constant))
-            return self._product([base] * int(e.constant))
+            return _multiplied_out([base_terms] * e.offset)
         is_positive_number = base_terms[0].number > 0 and base_terms[0] == Term(
             base_terms[0].number
         )
@@ -296,6 +297,20 @@ class TermReader:
                 expanded += [rest * part for part in self._product([base] * extra)]
             terms = collect(expanded)
         return terms
+
+
+def _multiplied_out(factors: Iterable[list[Term]]) -> list[Term]:
+    """The terms of a product of sums. No factor after one that is 0 is asked for."""
+    product = [Term()]
+    for terms in factors:
+        if len(product) > 1 and len(terms) > 1:
+            left, right = collect(product), collect(terms)
+            product = collect([a * b for a in left for b in right])
+        else:
+            product = [a * b for a in product for b in terms]
+        if not product:
+            break
+    return product
 
 
 def on_every_piece(

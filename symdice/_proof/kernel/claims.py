@@ -15,7 +15,7 @@ from sympy import Basic, Expr, Symbol, Tuple
 
 from symdice._algebra.inequalities.regions import Indeterminate
 from symdice._algebra.rationals import rational
-from symdice._limits.deadline import request_memo
+from symdice._proof.effort import shared_memo
 from symdice._proof.kernel.inference import (
     bound_rules,
     exhaustion,
@@ -97,7 +97,7 @@ def check_step(
     if not all(type(i) is int and 0 <= i < len(earlier) for i in step.uses):
         return None
     goal, premises = statement_of(step, names), tuple(earlier[i] for i in step.uses)
-    accepted = request_memo(check_step)
+    accepted = shared_memo(check_step)
     if not (recall and accepted.get((goal, premises)) == (step.rule, names)):
         if not type(step.rule).holds(step.rule, Obligation(goal, premises, names)):
             return None

@@ -25,7 +25,7 @@ Here (n + 1)! and -(n + 1) * n! cancel:
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -39,10 +39,10 @@ from symdice._proof.effort import spend, spend_once
 from symdice._proof.kernel.polynomials import Ring, factors, primitive, times
 from symdice._proof.kernel.syntax import Node
 
-MINUS_ONE = Linear(-1)
+MINUS_ONE, _FIRST_POWER = Linear(-1), Linear(1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Term:
     """number * prod(f**e for powers) * prod(factorial(a)**e for factorials) * prod(atom**e).
 
@@ -59,14 +59,14 @@ class Term:
     def __mul__(self, other: "Term") -> "Term":
         spend(10 + 3 * len(other.powers))
         return Term(
-            self.number * other.number,
+            self.number if other.number == 1 else self.number * other.number,
             _add_exponents(self.powers, other.powers),
             _add_exponents(self.factorials, other.factorials),
             _add_exponents(self.atoms, other.atoms),
         )
 
     def __neg__(self) -> "Term":
-        return replace(self, number=-self.number)
+        return Term(-self.number, self.powers, self.factorials, self.atoms)
 
     def __pow__(self, e: int) -> "Term":
         bits = (abs(self.number.numerator * self.number.denominator) - 1).bit_length()
@@ -77,13 +77,13 @@ class Term:
     @property
     def rational(self) -> bool:
         """Whether the term is a rational function."""
-        has_fixed_exponents = all(e.integral and not e.slopes for e in self.powers.values())
+        has_fixed_exponents = all(e.integral and not e.weights for e in self.powers.values())
         return has_fixed_exponents and not self.factorials and not self.atoms
 
     @property
     def variables(self) -> set[Node]:
         forms = [*self.powers, *self.powers.values(), *self.factorials, *self.atoms.values()]
-        nodes = [*self.atoms, *(key for form in forms for key in form.slopes)]
+        nodes = [*self.atoms, *(key for form in forms for key in form.weights)]
         return {v for node in nodes for v in node.variables}
 
     def factored(self) -> "Term":
@@ -108,12 +108,17 @@ class Term:
         )
 
 
-def _add_exponents(a: Mapping[Any, Any], b: Mapping[Any, Any]) -> dict[Any, Any]:
-    """The exponents of a product, without those that are 0."""
+def _add_exponents(a: Mapping[Any, Any], b: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """The exponents of a product. No exponent of `b` that is 0, or comes to 0, is kept."""
+    if not b:
+        return a
     exponents = dict(a)
     for key, value in b.items():
-        exponents[key] = exponents[key] + value if key in exponents else value
-    return {key: value for key, value in exponents.items() if value}
+        if total := exponents[key] + value if key in exponents else value:
+            exponents[key] = total
+        else:
+            exponents.pop(key, None)
+    return exponents
 
 
 def _number_to_power(c: Fraction, e: Linear) -> Term:
@@ -135,15 +140,15 @@ def _primes(integer: int) -> list[tuple[int, int]]:
 
 def from_polynomial(form: Linear) -> list[Term]:
     """The polynomial as a list of one term, or of none if it is 0."""
-    if not form.slopes:
+    if not form.weights:
         return [Term(form.constant)] if form else []
     c, f = primitive(form)
-    return [Term(c, {f: Linear(1)})]
+    return [Term(c, {f: _FIRST_POWER})]
 
 
 def factorial_of(argument: Linear, e: int = 1) -> Term:
     """factorial(argument)**e, worked out if the argument is a fixed integer."""
-    if argument.slopes or argument.constant.denominator != 1:
+    if argument.weights or argument.denominator != 1:
         return Term(factorials={argument: e})
     spend(int(argument.constant) ** 2 // 1000)
     return Term(Fraction(factorial(int(argument.constant)))) ** e
@@ -160,33 +165,41 @@ def _similarity_classes(
 
     See Petkovsek, Wilf and Zeilberger, "A = B", section 5.6.
     """
-    least: dict[Hashable, Linear] = {}
+    least: dict[Linear, Linear] = {}
     for argument in (argument for term in terms for argument in term.factorials):
-        kind = (argument.varying, argument.constant % 1)
-        if kind not in least or argument.constant < least[kind].constant:
+        if argument.offset < least.setdefault(kind := _split(argument)[1], argument).offset:
             least[kind] = argument
     groups = defaultdict(list)
     for term in terms:
-        rest = replace(term, factorials={})
+        spend(15 + 5 * len(term.powers))
+        rest = Term(term.number, term.powers, {}, term.atoms) if term.factorials else term
         for argument, e in term.factorials.items():
-            base = least[argument.varying, argument.constant % 1]
+            base = least[_split(argument)[1]]
             rest *= Term(factorials={base: e})
-            spend(20 * int(argument.constant - base.constant) ** 2)
-            for step in range(1, int(argument.constant - base.constant) + 1):
+            spend(20 * (gap := (argument - base).offset) ** 2)
+            for step in range(1, gap + 1):
                 rest *= from_polynomial(base + step)[0] ** e
         c, integer_powers, varying = rest.number, Counter[Linear](), {}
         for f, power in rest.powers.items():
-            if f.slopes:
-                integer_powers[f] = floor(power.constant)
-            else:
-                c *= (Term(f.constant) ** floor(power.constant)).number
-            varying[f] = power - floor(power.constant)
-        if sign := varying.get(MINUS_ONE):
-            varying[MINUS_ONE] = Linear(0, {key: s % 2 for key, s in sign.slopes.items()})
-        shared = Term(Fraction(1), _add_exponents({}, varying), rest.factorials, rest.atoms)
+            whole, remainder = _split(power)
+            if f.weights:
+                integer_powers[f] = whole
+            elif whole:
+                c *= (Term(f.constant) ** whole).number
+            if f == MINUS_ONE:
+                remainder = Linear(0, {key: s % 2 for key, s in remainder.slopes.items()})
+            if remainder:
+                varying[f] = remainder
+        shared = Term(powers=varying, factorials=rest.factorials, atoms=rest.atoms)
         parts: Any = (shared.powers, shared.factorials, shared.atoms)
         groups[tuple(frozenset(part.items()) for part in parts)].append((shared, c, integer_powers))
     return groups.values()
+
+
+def _split(form: Linear) -> tuple[int, Linear]:
+    """An integer and a rest that add up to the form. The rest has a constant from 0 to below 1."""
+    whole = form.offset // form.denominator
+    return whole, form - whole if whole else form
 
 
 def collect(terms: Sequence[Term]) -> list[Term]:

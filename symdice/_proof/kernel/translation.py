@@ -19,8 +19,7 @@ from symdice._algebra.expressions.hooks import PLAIN_CLASS
 from symdice._algebra.expressions.piecewise import PIECEWISE
 from symdice._algebra.inequalities.regions import Indeterminate
 from symdice._algebra.rationals import fraction
-from symdice._limits.deadline import poll, request_memo
-from symdice._proof.effort import spend
+from symdice._proof.effort import shared_memo, spend
 from symdice._proof.kernel.syntax import (
     ANY_SIGN,
     ONE,
@@ -117,7 +116,7 @@ def condition(expr: Any, names: SymbolTable | None = None) -> Node:
 
 def _translator(names: SymbolTable) -> "_Translator":
     """In one request, no object is translated twice under the same table."""
-    return _Translator(names, request_memo(_Translator).setdefault(frozenset(names.items()), {}))
+    return _Translator(names, shared_memo(_Translator).setdefault(frozenset(names.items()), {}))
 
 
 class _Translator:
@@ -132,7 +131,7 @@ class _Translator:
 
     def node(self, expr: Any) -> Node:
         if id(expr) not in self._done:
-            poll("reading a claim")
+            spend(0)  # `translate` counts the whole, whether or not it was done before
             if (node := self._translated(expr)).size > _MOST_PARTS:
                 raise Unsupported("an expression this long, once its definitions are written out")
             self._done[id(expr)] = expr, node

@@ -1,10 +1,10 @@
 """The range of a claim as a `Region`, and the claim narrowed or with values substituted."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Piecewise, S, Symbol
 
 from symdice._algebra.inequalities.conditions import conditions_of
 from symdice._algebra.inequalities.linear import Inequality, Linear, linear_form
@@ -32,4 +32,23 @@ def narrowed(claim: Claim, *extra: "Basic | Inequality") -> Claim:
 
 def substituted(claim: Claim, values: Mapping[Symbol, Expr]) -> Claim:
     """The claim with `values` put in its sides. Its conditions stay as they are."""
-    return replace(claim, lhs=claim.lhs.xreplace(values), rhs=claim.rhs.xreplace(values))
+    return replace(claim, lhs=replaced(claim.lhs, values), rhs=replaced(claim.rhs, values))
+
+
+def replaced(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
+    """As `xreplace`, but each part is rebuilt once, and no case that the values rule out is."""
+    done = dict(values)
+
+    def rebuilt(part: Basic) -> Basic:
+        if part not in done:
+            args = tuple(cases(part) if isinstance(part, Piecewise) else map(rebuilt, part.args))
+            done[part] = part if args == part.args else part.func(*args)
+        return done[part]
+
+    def cases(whole: Piecewise) -> Iterator[tuple[Basic, Basic]]:
+        for value, condition in whole.args:
+            yield S.Zero if (when := rebuilt(condition)) is S.false else rebuilt(value), when
+            if when is S.true:
+                return
+
+    return rebuilt(expr)
