@@ -2,19 +2,21 @@
 
 SymPy's `expand`, `together` and `factor` rebuild an expression many times over. Here it is read
 once, the arithmetic is on sparse polynomials over the rationals, and only the answer is written.
-A ring has numbered generators, and the `variables` say which symbol each stands for.
+A ring has numbered generators, and the `variables` say what each stands for.
 
 >>> factor_quotient((n**2 - 1) / (2 * n + 2), (n,))
 (1/2, [(n - 1, 1), (n + 1, 1), (n + 1, -1)])
 """
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
+from math import lcm, prod
 
-from sympy import QQ, Add, Basic, Expr, Mul, Poly, Rational, Symbol
+from sympy import QQ, ZZ, Add, Basic, Expr, Mul, Poly, Rational, Symbol, default_sort_key
 from sympy.polys.rings import PolyElement, PolyRing
 
-Variables = tuple[Symbol, ...]
+Variables = tuple[Expr, ...]
+Quotient = tuple[PolyElement, PolyElement]
 
 
 @lru_cache(maxsize=8192)
@@ -43,6 +45,21 @@ def ring_of(size: int) -> PolyRing:
     return PolyRing([f"x{i}" for i in range(max(size, 1))], QQ)
 
 
+@lru_cache(maxsize=8192)
+def generators(expr: Basic) -> frozenset[Expr]:
+    """What the expression is a rational function of: its symbols, and parts such as 2**n."""
+    if expr.is_Pow and expr.exp.is_Integer:
+        return generators(expr.base)
+    if expr.is_Add or expr.is_Mul:
+        return frozenset().union(*map(generators, expr.args))
+    return frozenset([] if expr.is_Rational else [expr])
+
+
+def variables_of(exprs: Iterable[Expr]) -> Variables:
+    """The generators of all of these, in a fixed order."""
+    return tuple(sorted(frozenset().union(*map(generators, exprs)), key=default_sort_key))
+
+
 def by_name(symbols: Iterable[Symbol]) -> Variables:
     return _by_name(frozenset(symbols))
 
@@ -63,7 +80,7 @@ def _in_sympys_order(symbols: frozenset[Symbol]) -> Variables:
 
 
 @lru_cache(maxsize=8192)
-def quotient(expr: Expr, variables: Variables) -> tuple[PolyElement, PolyElement]:
+def quotient(expr: Expr, variables: Variables) -> Quotient:
     """A numerator and a denominator, which may share factors. That of a polynomial is 1.
 
     They are kept for the next call, so never change one.
@@ -71,33 +88,59 @@ def quotient(expr: Expr, variables: Variables) -> tuple[PolyElement, PolyElement
     ring = ring_of(len(variables))
     if expr.is_Rational:
         return ring.ground_new(QQ(expr.p, expr.q)), ring.one
-    if expr.is_Symbol:
+    if expr in generators(expr):
         return ring.gens[variables.index(expr)], ring.one
     if expr.is_Pow:
         (top, bottom), e = quotient(expr.base, variables), int(expr.exp)
         if not e:
             return ring.one, ring.one
         return (top**e, bottom**e) if e > 0 else (bottom**-e, top**-e)
-    (top, bottom), *others = (quotient(arg, variables) for arg in expr.args)
-    for above, below in others:
-        if expr.is_Mul:
-            top, bottom = top * above, bottom * below
-        elif below == bottom:
-            top = top + above
-        else:
-            _, missing, extra = below.cofactors(bottom)
-            top, bottom = top * missing + above * extra, bottom * missing
-    return top, bottom
+    parts = [quotient(arg, variables) for arg in expr.args]
+    if expr.is_Mul:
+        return prod(top for top, _ in parts), prod(bottom for _, bottom in parts)
+    tops, bottom = over_one_denominator(parts)
+    return ring.add(*tops), bottom
+
+
+def over_one_denominator(parts: list[Quotient]) -> tuple[list[PolyElement], PolyElement]:
+    """The numerators of these quotients over their least common denominator, and that."""
+    bottom = reduce(PolyElement.lcm, dict.fromkeys(below for _, below in parts))
+    return [top if below == bottom else top * bottom.exquo(below) for top, below in parts], bottom
+
+
+def lowest_terms(top: PolyElement, bottom: PolyElement) -> Quotient:
+    """The same quotient of coprime polynomials with coprime integer coefficients.
+
+    In one variable the gcd is that of dense polynomials, for which SymPy has far quicker ways.
+    """
+    ring = top.ring
+    if ring.ngens > 1 or not top:
+        return tuple(top.cancel(bottom))
+    scale = lcm(*(int(c.denominator) for f in (top, bottom) for c in f.values()))
+    above, below = (
+        Poly.from_dict({i: (c * scale).numerator for i, c in f.items()}, *ring.symbols, domain=ZZ)
+        for f in (top, bottom)
+    )
+    _, above, below = above.cofactors(below)
+    return ring.from_dict(above.rep.to_dict(), ZZ), ring.from_dict(below.rep.to_dict(), ZZ)
+
+
+def coefficients(polynomial: PolyElement, variables: Variables) -> dict[int, Expr]:
+    """The coefficient of each power of the first variable that occurs."""
+    by_power: dict[int, list[Expr]] = {}
+    for (i, *powers), c in polynomial.items():
+        by_power.setdefault(i, []).append(_monomial(c, powers, variables[1:]))
+    return {i: Add(*by_power[i]) if by_power[i][1:] else by_power[i][0] for i in sorted(by_power)}
 
 
 def expression(polynomial: PolyElement, variables: Variables) -> Expr:
     """The polynomial as a sum of monomials."""
-    return Add(
-        *(
-            Mul(_rational(c), *(x**e for x, e in zip(variables, powers, strict=False) if e))
-            for powers, c in polynomial.items()
-        )
-    )
+    return Add(*(_monomial(c, powers, variables) for powers, c in polynomial.items()))
+
+
+def _monomial(c: QQ.dtype, powers: Iterable[int], variables: Variables) -> Expr:
+    factors = [x**e for x, e in zip(variables, powers, strict=False) if e]
+    return Mul(_rational(c), *factors) if factors else _rational(c)
 
 
 def expanded(polynomial: Expr) -> Expr:

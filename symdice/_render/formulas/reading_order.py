@@ -15,6 +15,7 @@ from typing import Any
 
 import sympy as sp
 from sympy import Basic, Expr, S
+from sympy.core.function import AppliedUndef
 
 from symdice._algebra.expressions.piecewise import PIECEWISE
 from symdice._algebra.inequalities.linear import linear_form
@@ -40,6 +41,8 @@ def ordered_terms(total: Expr) -> list[Expr]:
     """The terms in reading order. A short sum starts with a positive term, if it has one."""
     if isinstance(total, TermsInOrder):
         return list(total.args)
+    if len(total.args) > LONG_SUM and (terms := _by_lag(total)):
+        return terms
     symbols = total.free_symbols
     if (
         all(isinstance(symbol, Chance) or symbol.name == "z" for symbol in symbols)
@@ -61,6 +64,17 @@ def ordered_terms(total: Expr) -> list[Expr]:
         return terms
     first = next((i for i, term in enumerate(terms) if not has_minus(term)), 0)
     return [terms[first], *terms[:first], *terms[first + 1 :]]
+
+
+def _by_lag(total: Expr) -> list[Expr] | None:
+    """The terms of a recurrence from the latest value back, and last any with no such value."""
+    lags = {}
+    for term in total.args:
+        values = [f for f in sp.Mul.make_args(term) if isinstance(f, AppliedUndef)]
+        lags[term] = [-x.as_coeff_Add()[0] for f in values for x in f.args]
+    if len({tuple(lag) for lag in lags.values()}) < len(lags):
+        return None
+    return sorted(lags, key=lambda term: (not lags[term], lags[term]))
 
 
 def _in_sympys_order(total: Expr) -> list[Expr]:

@@ -10,14 +10,16 @@ Eq(P(n, k), P(n - 1, k - 2)/2 + P(n - 1, k - 1)/2)
 """
 
 from dataclasses import replace
+from math import gcd
 
-from sympy import Add, Dummy, Eq, Expr, Function, Mul, Piecewise, Poly, S, Symbol, fraction
+from sympy import Add, Dummy, Eq, Expr, Function, Mul, Piecewise, S, Symbol
 
-from symdice._algebra.polynomials.expansion import cancelled
+from symdice._algebra.domains import checked_product
+from symdice._algebra.expressions import rings
 from symdice._algebra.polynomials.factoring import factor_positive
 from symdice._limits.deadline import refuse_if_hopeless, refuse_if_too_long, tracked
 from symdice._limits.sizes import require_room
-from symdice._symbolic.pgf.symbolic_pgf import SymbolicPgf, factor_at
+from symdice._symbolic.pgf.symbolic_pgf import SymbolicPgf, coprime_coefficients, factor_at
 from symdice._symbolic.simplify.refine import long_piecewise
 from symdice.errors import UnsupportedError
 
@@ -72,21 +74,32 @@ def _outcome_coefficients(pgf: SymbolicPgf, k: Expr) -> dict[int, Expr]:
     """
     if pgf.uniform:
         raise UnsupportedError("a recurrence needs a number of sides; give one with .subs(...)")
-    parts = [(pgf.numerator, _Z, 1), (pgf.upper, _Z, -1), (pgf.lower, 1 / _Z, -1)]
-    bases = [(f, x, sign * e) for part, x, sign in parts for f, e in part.items()]
-    size = sum(f[-1][0] for part, _, _ in parts for f in part)
-    refuse_if_hopeless(2400 * int(size) * len(bases), _WHAT)
-    slope = pgf.shift
-    for f, x, e in bases:  # z times the derivative of f(x) multiplies each term by its power of z
-        derivative = factor_at(tuple((i, i * c if x == _Z else -i * c) for i, c in f), x)
-        slope += e * derivative / factor_at(f, x)
-    top, bottom = (Poly(part, _Z) for part in fraction(cancelled(slope)))
-    reach = range(max(top.degree(), bottom.degree()) + 1)
-    coefficients = {
-        i: factor_positive(bottom.nth(i) * (k - i) - top.nth(i)) for i in tracked(reach, _WHAT)
+    factors = [*pgf.numerator, *pgf.upper, *pgf.lower]
+    refuse_if_hopeless(2400 * int(sum(f[-1][0] for f in factors)) * len(factors), _WHAT)
+    variables = pgf.variables(_Z)
+    z, (above, below) = rings.ring_of(len(variables)).gens[0], rings.quotient(pgf.shift, variables)
+    for f, lowest, e in pgf.in_ring(variables):
+        count, unit = rings.quotient(e, variables)
+        rise, fall = count * (z * f.diff(z) + lowest * f), unit * f
+        above = checked_product(above, fall, _WHAT) + checked_product(rise, below, _WHAT)
+        below = checked_product(below, fall, _WHAT)
+    top, bottom = coprime_coefficients(above, below, variables)
+    sign = -1 if bottom[min(bottom)].could_extract_minus_sign() else 1
+    return {
+        i: _times_sign(sign, bottom.get(i, S.Zero), i, top.get(i, S.Zero), k)
+        for i in tracked(sorted({*top, *bottom}), _WHAT)
     }
-    sign = -1 if bottom.EC().could_extract_minus_sign() else 1
-    return {i: sign * c for i, c in coefficients.items() if c != 0}
+
+
+def _times_sign(sign: int, slope: Expr, i: int, offset: Expr, k: Expr) -> Expr:
+    """sign * (slope*(k - i) - offset), factored. For whole numbers that takes only a gcd."""
+    if not (slope.is_Integer and offset.is_Integer):
+        return sign * factor_positive(slope * (k - i) - offset)
+    a, b = sign * slope.p, -sign * (slope.p * i + offset.p)
+    if not (a and b) or (common := gcd(a, b)) == 1:
+        return a * k + b
+    common = common if a > 0 else -common
+    return Mul(common, a // common * k + b // common, evaluate=False)
 
 
 def recurrence_in_outcome(pgf: SymbolicPgf, k: Symbol) -> tuple[Eq, tuple[Eq, ...]]:

@@ -9,13 +9,15 @@ chance is 1 by construction, since each polynomial is divided by its value at 1.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from sympy import Add, Dummy, Expr, Integer, Mul, Poly, S, Symbol, cancel, expand, fraction, sring
 from sympy.polys.rings import PolyElement
 
+from symdice._algebra.domains import checked_power, checked_product, guard_polynomial_gcd
+from symdice._algebra.expressions import rings
 from symdice._algebra.measure import Measure
 from symdice._algebra.polynomials.dense import Factors
 from symdice._algebra.polynomials.expansion import cancelled
@@ -109,8 +111,40 @@ class SymbolicPgf:
 
     def ratio(self, z: Symbol) -> tuple[Poly, Poly]:
         """Numerator and denominator in lowest terms, if this is `fixed`."""
-        top, bottom = (Poly(part, z) for part in fraction(cancelled(self.expr(z))))
+        variables = self.variables(z)
+        x = rings.ring_of(len(variables)).gens[0]
+        sides = [x ** max(int(self.shift), 0), x ** max(-int(self.shift), 0)]
+        for f, lowest, e in self.in_ring(variables):
+            for side, part in enumerate((f, f.subs(x, 1) * x**-lowest)):
+                side ^= bool(e < 0)
+                power = checked_power(part, abs(int(e)), _WHAT)
+                sides[side] = checked_product(sides[side], power, _WHAT)
+        top, bottom = (
+            Poly.from_dict({(i,): c for i, c in part.items()}, z)
+            for part in coprime_coefficients(sides[0], sides[1], variables)
+        )
         return (-top, -bottom) if bottom.EC().could_extract_minus_sign() else (top, bottom)
+
+    def variables(self, z: Symbol) -> rings.Variables:
+        """The variables of a ring that holds the coefficients and the exponents, z first."""
+        parts = self.numerator, self.upper, self.lower
+        numbers = [x for part in parts for f, e in part.items() for x in (e, *(c for _, c in f))]
+        return z, *rings.variables_of([self.shift, *numbers])
+
+    def in_ring(self, variables: rings.Variables) -> Iterator[tuple[PolyElement, int, Expr]]:
+        """Each factor but the `uniform`, as (f, s, e) for a multiple of (z**s * f)**e."""
+        ring = rings.ring_of(len(variables))
+        for part, is_mirrored, sign in (self.numerator, 0, 1), (self.upper, 0, -1), (self.lower, 1, -1):
+            for f, e in part.items():
+                refuse_if_too_long(100 * int(f[-1][0]), _WHAT)
+                lowest = -int(f[-1][0]) * is_mirrored
+                tops, _ = rings.over_one_denominator([rings.quotient(c, variables) for _, c in f])
+                terms = {
+                    (abs(int(i) + lowest), *powers[1:]): c
+                    for (i, _), top in zip(f, tops, strict=True)
+                    for powers, c in top.items()
+                }
+                yield ring.from_dict(terms), lowest, sign * e
 
     def affine_image(self, scale: int, offset: Expr) -> "SymbolicPgf | None":
         """The function of scale * X + offset; None if that would stretch a `uniform` factor."""
@@ -130,6 +164,15 @@ PgfMixture = list[tuple[Expr, SymbolicPgf]]
 """Each product with its chance."""
 
 
+def coprime_coefficients(
+    top: PolyElement, bottom: PolyElement, variables: rings.Variables
+) -> tuple[dict[int, Expr], dict[int, Expr]]:
+    """Both sides of a quotient in lowest terms, by the power of z, which is the first variable."""
+    guard_polynomial_gcd(top, bottom, _WHAT)
+    top, bottom = rings.lowest_terms(top, bottom)
+    return rings.coefficients(top, variables), rings.coefficients(bottom, variables)
+
+
 def merged_powers(items: Iterable[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
     """The exponents of like factors added up, without constant factors and exponents of 0."""
     exponents: dict[Expr, Expr] = defaultdict(int)
@@ -143,6 +186,8 @@ def merged_powers(items: Iterable[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
 
 def factor_at(f: Factor, x: Expr) -> Expr:
     refuse_if_too_long(600 * len(f), _WHAT)
+    if x is S.One:
+        return Add(*(c for _, c in f))
     return Add(*(c * x**i for i, c in f))
 
 
