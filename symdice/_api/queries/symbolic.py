@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
-from sympy import Expr, Mod, Not, Piecewise, S, Symbol, ceiling, floor
+from sympy import Eq, Expr, Mod, Not, Piecewise, S, Symbol, ceiling, floor
 
 from symdice._algebra.expressions.sums import Sum, sum_depth, with_named_indices
 from symdice._algebra.inequalities.regions import Region, is_polynomial
@@ -43,6 +43,7 @@ Finish = Callable[[Expr, Region], Expr]
 """Gives a formula its last form, given the region in which it has to hold."""
 _LARGEST_TO_BLAME = 60
 _LONGEST_NAME = 90
+_FEW_CLASSES = 12
 _LONGEST_TO_CLOSE = 40
 _LONGEST_TO_GUESS, _DEEPEST_TO_GUESS = 120, 2
 MOST_TERMS_TO_TIDY = 2000
@@ -77,8 +78,13 @@ def outcomes(rule: Rule) -> list[Outcome]:
 
 
 def tidy(expr: Expr, valid: Region) -> Expr:
-    """The finish for a roll with no symbols, whose formula was already chosen by its size."""
-    return tidied(refined(expr, valid), valid)
+    """The finish for a roll with no symbols, whose formula was already chosen by its size.
+
+    Many cases by remainder are a table of polynomials times powers, which are left alike.
+    """
+    expr = refined(expr, valid)
+    is_table = isinstance(expr, Piecewise) and len(expr.atoms(Eq)) > _FEW_CLASSES and expr.has(Mod)
+    return expr if is_table else tidied(expr, valid)
 
 
 def short(expr: Expr, valid: Region) -> Expr:

@@ -4,16 +4,16 @@ from typing import Any
 
 import sympy as sp
 from sympy import Basic, S
-from sympy.printing.precedence import precedence
+from sympy.printing.precedence import PRECEDENCE, precedence
 from sympy.printing.str import StrPrinter
 
 from symdice._limits.deadline import poll
 from symdice._render import decimals
 from symdice._render.formulas.ranges import Between
 from symdice._render.formulas.reading_order import (
-    LONG_SUM,
     Alias,
-    base_and_exponent,
+    factors_in_sympys_order,
+    has_minus,
     ordered_terms,
     sign_before,
 )
@@ -32,20 +32,9 @@ def formula_text(expr: Basic | Between, alias: Alias | None = None) -> str:
     return _PlainPrinter(alias).doprint(expr)
 
 
-class _PrintedSum(sp.Symbol):
-    """Stands in a product for its one long sum, already printed, and sorts where that sum would.
-
-    SymPy sorts the sums in a product by their length first. Its key goes on to evaluate every
-    coefficient in floating point, which takes far longer than printing them.
-    """
-
-    def sort_key(self, order: Any = None) -> tuple[Any, ...]:
-        return sp.Add.class_key(), (LONG_SUM + 1, ()), S.One.sort_key(), S.One
-
-
 class _PlainPrinter(StrPrinter):
     def __init__(self, alias: Alias | None) -> None:
-        super().__init__()
+        super().__init__({"order": "none"})
         self._alias = alias
 
     def _print(self, expr: Any, **kwargs: Any) -> str:
@@ -68,17 +57,26 @@ class _PlainPrinter(StrPrinter):
             body = self._print(term)
             is_minus = body.startswith("-") and not term.is_Add
             body = body[1:] if is_minus else body
-            if term.is_Add or precedence(term) < precedence(expr):
+            if term.is_Add or (not term.is_Mul and precedence(term) < PRECEDENCE["Add"]):
                 body = f"({body})"
             terms.append(sign_before(is_minus, is_first=not terms) + body)
         return " ".join(terms)
 
     def _print_Mul(self, expr: sp.Mul) -> str:
-        long = [f for f in expr.args if len(base_and_exponent(f)[0].args) > LONG_SUM]
-        if len(long) == 1 and long[0].is_Add:
-            printed = _PrintedSum(f"({self._print(long[0])})")
-            expr = sp.Mul(*(printed if f is long[0] else f for f in expr.args), evaluate=False)
-        return super()._print_Mul(expr)
+        """As SymPy writes it, which is left to do so if the product is unevaluated."""
+        number, *factors = expr.args if expr.args[0].is_Rational else (S.One, *expr.args)
+        if expr.args[0] is S.One or any(
+            f.is_Number or (f.is_Pow and f.base.is_Integer and f.exp.is_Integer) for f in factors
+        ):
+            return super()._print_Mul(expr)
+        factors = factors_in_sympys_order(factors)
+        if self._alias or any(f.is_Mul or (f.is_Pow and has_minus(f.exp)) for f in factors):
+            ordered = [number] * (number is not S.One) + factors
+            return super()._print_Mul(sp.Mul._from_args(ordered))
+        level = PRECEDENCE["Add" if number.p < 0 else "Mul"]
+        parts = [decimals.ratio(sp.Integer(abs(number.p)))] * (abs(number.p) != 1)
+        text = "-" * (number.p < 0) + "*".join(parts + [self.parenthesize(f, level) for f in factors])
+        return text if number.q == 1 else f"{text}/{decimals.ratio(sp.Integer(number.q))}"
 
     def _print_Piecewise(self, expr: sp.Piecewise) -> str:
         cases = (

@@ -86,6 +86,23 @@ def _in_sympys_order(total: Expr) -> list[Expr]:
     return total.as_ordered_terms()
 
 
+def factors_in_sympys_order(factors: list[Expr]) -> list[Expr]:
+    """SymPy's key begins with the class of the base and, for a sum, its length.
+
+    The rest of that key takes far longer than the printing, so it is left to break ties.
+    """
+
+    def start_of_key(factor: Expr) -> tuple[Any, ...]:
+        base = base_and_exponent(factor)[0]
+        return base.class_key(), len(base.args) * base.is_Add
+
+    ordered = []
+    for _, group in groupby(sorted(factors, key=start_of_key), start_of_key):
+        alike = list(group)
+        ordered += sorted(alike, key=lambda factor: factor.sort_key()) if alike[1:] else alike
+    return ordered
+
+
 def _generator(factor: Expr) -> Expr:
     """What SymPy's table counts the factor as a power of."""
     return factor.base if factor.is_Pow and factor.exp.is_Integer else factor
@@ -103,7 +120,7 @@ def _degrees(monomial: Expr) -> tuple[int, int]:
 def _linear_rank(term: Expr) -> tuple[bool, bool, str]:
     """The constant comes last, and plus before minus. Then n is first, and k next."""
     name = "".join(symbol.name for symbol in term.free_symbols)
-    return not name, term.could_extract_minus_sign(), {"n": "", "k": "a"}.get(name, name)
+    return not name, has_minus(term), {"n": "", "k": "a"}.get(name, name)
 
 
 def _degree(monomial: Expr, x: sp.Symbol) -> Expr:

@@ -14,10 +14,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from math import lcm
+from math import gcd, lcm
 from typing import NamedTuple
 
-from sympy import QQ, Add, Dummy, Eq, Expr, Mod, Or, Piecewise, Poly, S, factor_terms, floor
+from sympy import QQ, Add, Dummy, Eq, Expr, Mod, Mul, Or, Piecewise, Poly, Rational, S, factor_terms, floor
 
 from symdice._algebra.inequalities.regions import Region
 from symdice._algebra.polynomials import dense
@@ -26,7 +26,7 @@ from symdice._algebra.polynomials.partial_fractions import partial_fractions
 from symdice._algebra.rationals import fraction, rational
 from symdice._algebra.series import c_finite
 from symdice._algebra.series.power_products import expand, product
-from symdice._algebra.series.terms import Terms
+from symdice._algebra.series.terms import Terms, over_one_denominator
 from symdice._limits.deadline import poll, refuse_if_hopeless, refuse_if_too_long, tracked
 from symdice._numeric.law import Law
 from symdice._symbolic.coefficients import poles
@@ -217,11 +217,24 @@ def _written(parts: _Class, q: Expr) -> Expr:
 
     def polynomial(coefficients: list[Fraction]) -> Expr:
         refuse_if_too_long(1200 * len(coefficients), _WHAT)
+        if len(coefficients) < _FEW_COEFFICIENTS and (q.is_Symbol or isinstance(q, floor)):
+            return _with_content_taken_out(coefficients, q)
         expr = Add(*(rational(c) * q**i for i, c in enumerate(coefficients)))
         return factor_terms(expr) if len(coefficients) < _FEW_COEFFICIENTS else expr
 
     powers = (polynomial(c) * geometric(rational(ratio), q) for ratio, c in parts.modes)
     return Add(*powers, *(formula(q) for formula in parts.in_roots))
+
+
+def _with_content_taken_out(coefficients: list[Fraction], q: Expr) -> Expr:
+    """The polynomial as a number times a power of q times one with coprime integer coefficients."""
+    numerators, denominator = over_one_denominator(coefficients)
+    terms = {i: c for i, c in enumerate(numerators) if c}
+    lowest, common = min(terms, default=0), gcd(*numerators) * (1 if max(numerators) > 0 else -1)
+    number = Rational(common, denominator)
+    rest = Add(*(Mul(c // common, q ** (i - lowest)) for i, c in terms.items()))
+    is_multiple_of_sum = rest.is_Add and not lowest and abs(number) != 1
+    return Mul(number, rest, evaluate=False) if is_multiple_of_sum else Mul(number, q**lowest, rest)
 
 
 def by_class(formulas: list[Expr], k: Expr) -> Expr:
@@ -231,7 +244,8 @@ def by_class(formulas: list[Expr], k: Expr) -> Expr:
         classes[formula].append(residue)
     *rare, (usual, _) = sorted(classes.items(), key=lambda item: len(item[1]))
     refuse_if_too_long(4800 * sum(len(residues) + 2 for _, residues in rare), _WHAT)
-    pieces = [(expr, Or(*(Eq(Mod(k, period), r) for r in residues))) for expr, residues in rare]
+    has_remainder = partial(Eq, Mod(k, period), evaluate=not k.is_Symbol)
+    pieces = [(expr, Or(*map(has_remainder, residues))) for expr, residues in rare]
     return Piecewise(*pieces, (usual, True))
 
 
