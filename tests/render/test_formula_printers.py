@@ -74,7 +74,7 @@ def test_printing_keeps_to_the_deadline(ticking_clock, printer):
 @pytest.mark.parametrize("printer", PRINTERS)
 def test_printing_keeps_to_the_limit_on_memory(printer):
     long_numbers = Add(*((i << 30_000) * k**i for i in range(100)))
-    many_bases = Add(*(Function("f")(k + i) for i in range(400)))
+    many_bases = Add(*(Function("f")(k * i) for i in range(400)))
     for formula in (long_numbers, many_bases):
         with limits(memory=1), pytest.raises(LimitError, match="'memory'"):
             printer(formula)

@@ -75,7 +75,9 @@ class _PlainPrinter(StrPrinter):
             return super()._print_Mul(sp.Mul._from_args(ordered))
         level = PRECEDENCE["Add" if number.p < 0 else "Mul"]
         parts = [decimals.ratio(sp.Integer(abs(number.p)))] * (abs(number.p) != 1)
-        text = "-" * (number.p < 0) + "*".join(parts + [self.parenthesize(f, level) for f in factors])
+        text = "-" * (number.p < 0) + "*".join(
+            parts + [self.parenthesize(f, level) for f in factors]
+        )
         return text if number.q == 1 else f"{text}/{decimals.ratio(sp.Integer(number.q))}"
 
     def _print_Piecewise(self, expr: sp.Piecewise) -> str:

@@ -17,7 +17,22 @@ from functools import partial
 from math import gcd, lcm
 from typing import NamedTuple
 
-from sympy import QQ, Add, Dummy, Eq, Expr, Mod, Mul, Or, Piecewise, Poly, Rational, S, factor_terms, floor
+from sympy import (
+    QQ,
+    Add,
+    Dummy,
+    Eq,
+    Expr,
+    Mod,
+    Mul,
+    Or,
+    Piecewise,
+    Poly,
+    Rational,
+    S,
+    factor_terms,
+    floor,
+)
 
 from symdice._algebra.inequalities.regions import Region
 from symdice._algebra.polynomials import dense

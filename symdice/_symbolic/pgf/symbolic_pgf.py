@@ -134,7 +134,11 @@ class SymbolicPgf:
     def in_ring(self, variables: rings.Variables) -> Iterator[tuple[PolyElement, int, Expr]]:
         """Each factor but the `uniform`, as (f, s, e) for a multiple of (z**s * f)**e."""
         ring = rings.ring_of(len(variables))
-        for part, is_mirrored, sign in (self.numerator, 0, 1), (self.upper, 0, -1), (self.lower, 1, -1):
+        for part, is_mirrored, sign in (
+            (self.numerator, 0, 1),
+            (self.upper, 0, -1),
+            (self.lower, 1, -1),
+        ):
             for f, e in part.items():
                 refuse_if_too_long(100 * int(f[-1][0]), _WHAT)
                 lowest = -int(f[-1][0]) * is_mirrored
