@@ -51,7 +51,7 @@ def roll_of(rule: Rule) -> "Distribution":
         from symdice._symbolic.domain import conditions
 
         conditions.require_one_meaning(rule)
-    return _holding(rule)
+    return _holding(common_parts.shared(rule))
 
 
 @loads("roll")
@@ -90,7 +90,7 @@ def _on_dice(verb: Verb) -> Verb:
 
 def _pool(count: Rule, member: Rule) -> "Distribution":
     (member,), stated = assumptions.hoisted([member])
-    return roll_of(assumptions.assumed(validated(common_parts.pool(count, member)), stated))
+    return roll_of(assumptions.assumed(validated(nodes.Repeat(count, member)), stated))
 
 
 @taking_stand_ins(roll_of)

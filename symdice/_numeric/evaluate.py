@@ -102,7 +102,7 @@ def law(node: Core) -> Law:
         case core.Bind():
             if _only_relabels(node):
                 return _tabulated_law(node)
-            weights = tracked(_branch_shares(node).weights.items(), "following each outcome")
+            weights = tracked(branch_shares(node).weights.items(), "following each outcome")
             return operations.mix((law(branch), weight) for branch, weight in weights)
         case core.Condition(source, match):
             assert isinstance(match, Match)
@@ -215,7 +215,7 @@ def columns(node: Core) -> finite.Columns:
     return finite.Columns.in_table_order(measure(node))
 
 
-def _branch_shares(node: core.Bind) -> Measure[Core]:
+def branch_shares(node: core.Bind) -> Measure[Core]:
     return finite.shares(node.branches, columns(node.source))
 
 
@@ -245,8 +245,8 @@ def _tabulate(node: Core) -> Measure[Any]:
             return finite.composed(node, {source: measure(source)})
         case core.Bind():
             if _only_relabels(node):
-                return _branch_shares(node).map(attrgetter("value"))
-            return _branch_shares(node).bind(measure)
+                return branch_shares(node).map(attrgetter("value"))
+            return branch_shares(node).bind(measure)
         case core.Condition(source, match):
             table = far_steps.operand(node, source, EVALUATOR)
             return finite.conditioned(table.where(without_symbols(match)))

@@ -9,7 +9,6 @@ from symdice._limits.deadline import attempt
 from symdice._rules.dag import Node
 from symdice._rules.recursion import Replay
 
-T = TypeVar("T")
 Visitor = TypeVar("Visitor", bound=Callable[..., Any])
 _SHALLOW = 12
 """How many levels of a rule are visited on Python's own stack."""
@@ -44,9 +43,9 @@ def memoize_result(visitor: Any, node: Node, result: object) -> None:
     node.memo[visitor.__wrapped__] = result
 
 
-def known_result(visitor: Callable[[Any], T], node: Node) -> T | None:
-    """What a visitor gives for this node, if that has been worked out already."""
-    return node.memo.get(cast(Any, visitor).__wrapped__)
+def has_result(visitor: Any, node: Node) -> bool:
+    """Whether a visitor has been to this node already."""
+    return visitor.__wrapped__ in node.memo
 
 
 def _replayed(key: Hashable, work: Callable[[], Any]) -> Any:

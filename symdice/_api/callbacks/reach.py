@@ -17,6 +17,8 @@ from typing import Any
 
 from sympy import Basic
 
+from symdice._api.construction.handles import RollHandle
+
 OURS_AND_SYMPYS = frozenset({"symdice", "sympy", "mpmath"})
 _LIBRARIES = OURS_AND_SYMPYS | sys.stdlib_module_names
 _PLAIN = frozenset({int, bool, float, str, bytes, range, type(None), FrameType, CodeType})
@@ -62,12 +64,15 @@ def reachable(function: Callable[..., Any]) -> Iterator[Any]:
             yield value
             if isinstance(value, FunctionType):
                 names = names_in(value.__code__)
-            held = (x for x in _held_by(value, names) if type(x) not in _PLAIN)
-            pending += [(x, names) for x in islice(held, _MOST_OBJECTS)]
+            if held := _held_by(value, names):
+                objects = (x for x in held if type(x) not in _PLAIN)
+                pending += [(x, names) for x in islice(objects, _MOST_OBJECTS)]
 
 
 def _held_by(value: Any, names: frozenset[str]) -> Iterable[Any]:
     """`names` are those of the code that got hold of the value, and so may be its attributes."""
+    if isinstance(value, Basic | RollHandle):
+        return ()
     if type(value) in (dict, list, tuple, set, frozenset) and len(value) > _LONG_CONTAINER:
         with suppress(ValueError):
             marshal.dumps(value)  # which is the quickest test for plain data
@@ -84,7 +89,7 @@ def _held_by(value: Any, names: frozenset[str]) -> Iterable[Any]:
         return [getattr(value, "__wrapped__", None)]
     if isinstance(value, type):
         return chain(vars(value).values(), value.__bases__) if is_users(value.__module__) else ()
-    if isinstance(value, Basic) or package(type(value).__module__) in OURS_AND_SYMPYS:
+    if package(type(value).__module__) in OURS_AND_SYMPYS:
         return ()
     if package(type(value).__module__) == "numpy":  # which the garbage collector does not enter
         return value.flat if getattr(value, "dtype", None) == "object" else ()

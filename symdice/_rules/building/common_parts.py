@@ -1,17 +1,17 @@
-"""The parts that most rules have: small numbers, plain dice, and a handful of those.
+"""The parts that most rules have: small numbers, finite dice, and sums and keeps of a handful.
 
 Each is built once, so what has been worked out about it serves every later rule. They are few and
 small, which bounds the memory that they hold. Under changed limits they are built afresh, so that
 those limits apply to them.
 
->>> pool(constant(3), plain_die(6)) is pool(constant(3), plain_die(6))
+>>> shared(Repeat(constant(3), plain_die(6))) is shared(Repeat(Const(3), Die(Sides(6))))
 True
 """
 
 from functools import lru_cache
 
 from symdice._limits.sizes import has_default_limits
-from symdice._rules.syntax.nodes import Const, Die, Repeat, Rule, Sides
+from symdice._rules.syntax.nodes import Const, Die, Keep, Match, Repeat, Rule, Sides
 from symdice._rules.values import Whole
 
 _LARGEST, _HANDFUL = 100, 20
@@ -25,12 +25,23 @@ def plain_die(sides: Whole) -> Die:
     return _plain_die(sides) if _is_small(sides) else Die(Sides(sides))
 
 
-def pool(count: Rule, member: Rule) -> Repeat:
-    if type(count) is Const and type(member) is Die and type(member.faces) is Sides:
-        size, sides = count.value, member.faces.count
-        if _is_small(size, _HANDFUL) and _is_small(sides) and not any(member.fields[1:]):
-            return _plain_pool(size, sides)
-    return Repeat(count, member)
+def shared(rule: Rule) -> Rule:
+    """An equal rule that was met earlier, if this is a common one."""
+    return _first_met(rule) if _is_common(rule) else rule
+
+
+def _is_common(rule: Rule) -> bool:
+    if type(rule) is Keep:
+        return not (rule.worth or rule.symbols) and len(rule.cuts) < 3 and _is_common(rule.pool)
+    if type(rule) is Repeat:
+        is_handful = type(rule.count) is Const and _is_small(rule.count.value, _HANDFUL)
+        return is_handful and type(rule.member) is Die and _is_common(rule.member)
+    if type(rule) is not Die or rule.symbols or rule.clamp or rule.explosion:
+        return False
+    if rule.reroll and (rule.reroll.times not in (1, None) or len(rule.reroll.on) > _HANDFUL):
+        return False
+    is_counted_at_most = not rule.worth or (type(rule.worth) is Match and not rule.worth.on)
+    return is_counted_at_most and type(rule.faces) is Sides and _is_small(rule.faces.count)
 
 
 def _is_small(number: object, most: int = _LARGEST) -> bool:
@@ -45,6 +56,6 @@ def _plain_die(sides: int) -> Die:
     return Die(Sides(sides))
 
 
-@lru_cache(maxsize=256)
-def _plain_pool(size: int, sides: int) -> Repeat:
-    return Repeat(_constant(size), _plain_die(sides))
+@lru_cache(maxsize=512)
+def _first_met(rule: Rule) -> Rule:
+    return rule

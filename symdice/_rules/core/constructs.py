@@ -364,8 +364,8 @@ def needs_table(node: Core) -> bool:
     """
     if isinstance(node, Condition) and not isinstance(node.match, Match):
         return True
-    inner = node.children if isinstance(node, Map | Combine | Condition) else ()
-    return any(part.non_integer is not None for part in (node, *inner))
+    inner = node.children if type(node) in (Map, Combine, Condition) else ()
+    return node.non_integer is not None or non_integer_in(inner) is not None
 
 
 @memoized_visitor

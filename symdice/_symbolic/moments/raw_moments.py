@@ -35,6 +35,7 @@ from symdice._algebra.series.truncated import TruncatedSeries
 from symdice._limits.deadline import poll, refuse_if_hopeless, tracked
 from symdice._limits.sizes import require_room
 from symdice._numeric.evaluate import (
+    branch_shares,
     dice_to_read,
     gains_by_censoring,
     joint_counts,
@@ -175,12 +176,15 @@ def _moment_series(node: Core, order: int, valid: Region) -> TruncatedSeries:
             if op == "*":  # E[(XY)**r] = E[X**r] * E[Y**r], and a coefficient is a moment over r!
                 left, right = (_series(operand, order, valid).coefficients for operand in operands)
                 return TruncatedSeries(factorial(r) * left[r] * right[r] for r in range(order + 1))
+        case core.Bind(source) if not source.symbols:
+            reached = branch_shares(node)
+            rows = [_series(branch, order, valid) for branch in tracked(reached.weights, _WHAT)]
+            return _mixed(rows, [*reached.weights.values()], reached.total)
         case core.Bind(source, branches):
             following = dict(branches)
-            weights = _table(source, valid) if source.symbols else measure(source).weights
-            weights = {v: weight for v, weight in weights.items() if v in following}
+            weights = {v: weight for v, weight in _table(source, valid).items() if v in following}
             rows = [_series(following[v], order, valid) for v in tracked(weights, _WHAT)]
-            return _mixed(rows, [*weights.values()], 1 if source.symbols else measure(source).total)
+            return _mixed(rows, [*weights.values()], 1)
         case core.Draw() | core.Loop():
             if large_dice.is_large(node):
                 return TruncatedSeries.of_derivatives(_of_large_die(node, order))
