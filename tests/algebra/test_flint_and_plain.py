@@ -11,7 +11,7 @@ import pytest
 from sympy import Matrix, Rational, Symbol
 
 from symdice import Process, d, limits
-from symdice._algebra.markov import elimination
+from symdice._algebra.markov import elimination, systems
 from symdice._algebra.polynomials import dense, flint
 from symdice.errors import RuleError
 
@@ -80,9 +80,9 @@ def test_a_dense_cycle(backend):
 
 
 def test_a_dense_cycle_with_no_way_out(backend):
-    rows = {i: {j: 12 if i == j else -1 for j in range(13)} for i in range(13)}
+    rows = [{j: 12 if i == j else -1 for j in range(13)} for i in range(13)]
     with pytest.raises(RuleError, match=str(elimination.no_way_out())[:20]):
-        elimination.linear_system(rows)
+        systems.linear_system(rows).solve([1] * 13)
 
 
 def test_a_symbolic_way_into_a_dense_cycle():

@@ -66,11 +66,11 @@ LONG_LOOPS = {
     "a product of long weights": lambda: uniform(200, LONG).product(uniform(1, LONG), add),
     "a sum of measures": lambda: uniform(100_000) + uniform(2),
     "positions": lambda: walk(10).after(200),
-    "final states": lambda: final_states(walk(200)),
+    "final states": lambda: final_states(walk(5000)),
     "moments": lambda: reward_moments(walk(3), [1] * 4, 30),
     "a generating function": lambda: generating_function(walk(50), [1] * 51),
     "a policy": lambda: optimal_policy(
-        [[step] if step else [] for step in walk(100).steps], {100: Fraction(1)}, Fraction(1)
+        [[step] if step else [] for step in walk(1000).steps], {1000: Fraction(1)}, Fraction(1)
     ),
     "the value of a sum": lambda: value_at(Sum(1 / k, (k, 1, n)), {n: S(200)}),
     "writing a sum out": lambda: unrolled(Sum(p**k, (k, 1, 200))),

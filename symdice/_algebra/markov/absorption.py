@@ -7,26 +7,28 @@ the chain's `levels`. That takes a division for a state on no cycle, and a linea
 component with cycles. A flow is dropped once it is passed on, so memory goes with the width of the
 chain and not with its size.
 
-For the moments of a total reward, a flow carries the moments of what its runs have collected so
-far. On entering a state with the reward f, those of (y + f) follow by the binomial theorem.
+For the moments of a total reward there is a flow for each moment r, in which a run counts with the
+r-th power of what it has collected so far. What entering a state adds to that follows from the
+lower moments by the binomial theorem. So the moments are solved one after another, each by the
+same equations.
 
 No fraction is reduced on the way. Each level has a scale that all of its divisors go into, and a
-flow is a numerator over the product of the scales so far.
+flow is a numerator over the product of the scales so far. Short scales are multiplied in several
+levels ahead, which leaves one exact division for each state and one product for each arrow.
 
 Every run must end, unless the chain is killed and loses it first.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from math import comb
-from operator import mul
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from sympy import ZZ, Dummy
 from sympy.polys.rings import PolyElement, PolyRing
 
-from symdice._algebra.batches import WORD_BITS, polled
+from symdice._algebra.batches import polled
 from symdice._algebra.domains import (
     checked_power,
     checked_product,
@@ -34,19 +36,23 @@ from symdice._algebra.domains import (
     least_common_multiple,
     operand_bits,
 )
+from symdice._algebra.markov import systems
 from symdice._algebra.markov.chains import WHAT, Chain, Transition
-from symdice._algebra.markov.elimination import LinearSystem, linear_system, no_way_out
+from symdice._algebra.markov.numerators import Numerators
+from symdice._algebra.markov.systems import LinearSystem
 from symdice._algebra.measure import Measure
 from symdice._limits.deadline import poll, tracked
 from symdice._limits.sizes import require_room
 
 Z = Dummy("z")
 """The variable of generating functions."""
-Flow = list[Any]
-"""For r = 0, 1, ...: the sum over runs of their chance times the r-th power of their reward."""
 _SHORT_BITS = 20_000
+_BATCH_BITS = 600
+_BATCH_COMPONENTS = 2000
+"""A batch of levels ends once its scale is that long, or it has this many components."""
 _COLLECTED = -1
-"""A state outside the chain. Entry r of its flow is what the steps have added to moment r + 1."""
+"""A state outside the chain, which holds a moment of the runs so far."""
+_systems: WeakKeyDictionary[Chain, dict[int, LinearSystem]] = WeakKeyDictionary()
 
 
 def final_states(chain: Chain) -> Measure[int]:
@@ -58,8 +64,8 @@ def final_states(chain: Chain) -> Measure[int]:
     >>> final_states(Chain(steps, Transition((1,), (1,), 1))).chances()
     {0: 6/7, 3: 1/7}
     """
-    inflows = _ForwardPass(chain, None, 1).inflows
-    weights = {state: flow[0] for state, flow in inflows.remaining() if flow[0]}
+    (inflows,) = _ForwardPass(chain).inflows
+    weights = {state: flow for state, flow in sorted(inflows.take_all().items()) if flow}
     return Measure(weights, inflows.denominator)
 
 
@@ -73,20 +79,21 @@ def reward_moments(chain: Chain, rewards: Sequence[int], order: int) -> list[Any
     >>> reward_moments(trials, [1, 1], 2)
     [1, 2, 6]
 
-    Those of a killed chain are for the runs that end. Only a run that has reached an end is known
-    to count, so its flows carry one moment more, and are added up there.
+    Those of a killed chain are for the runs that end.
     """
-    if chain.is_killed:
-        ended = (flow for _, flow in _ForwardPass(chain, rewards, order + 1).inflows.remaining())
-        return [sum(moments[1:], moments[0]) for moments in zip(*ended, strict=True)]
-    inflows = _ForwardPass(chain, rewards, order).inflows
-    zeros = [inflows.denominator * 0] * order
-    return [inflows.denominator, *dict(inflows.remaining()).get(_COLLECTED, zeros)]
+    moments = _RewardPass(chain, rewards, order).moments
+    return [moment[_COLLECTED] for moment in moments]
+
+
+def has_quick_cycles(chain: Chain) -> bool:
+    """Whether the chain's cycles are solved as quickly as states to merge could be looked for."""
+    is_numeric = isinstance(chain.start.total, int)
+    return is_numeric and all(map(systems.is_quick, polled(visit_systems(chain).values(), WHAT)))
 
 
 def has_quick_moments(chain: Chain) -> bool:
     """Whether `reward_moments` is one pass over short integers, as quick as a search to merge."""
-    if chain.cycles or not isinstance(chain.start.total, int):
+    if not has_quick_cycles(chain):
         return False
     totals = {step.total for step in chain.steps if step}
     return len(chain.levels) * (max(totals, default=1) - 1).bit_length() <= _SHORT_BITS
@@ -127,204 +134,170 @@ def generating_function(chain: Chain, rewards: Sequence[int]) -> GeneratingFunct
 
     steps = [step and marked(step, [rewards[t] for t in step.targets]) for step in chain.steps]
     start = marked(chain.start, [0] * len(chain.start.targets))
-    solved = _ForwardPass(Chain([*steps, None], start), None, 1)
-    ((_, (numerator,)),) = solved.inflows.remaining()
+    solved = _ForwardPass(Chain([*steps, None], start))
+    (inflows,) = solved.inflows
+    numerator = inflows[only_end]
     in_divisors = sum(e * divisor.tail_degree(z) for divisor, e in solved.divisors.items())
-    lowest = solved.inflows.denominator.tail_degree(z) - in_divisors
+    lowest = inflows.denominator.tail_degree(z) - in_divisors
     return GeneratingFunction(numerator, lowest, solved.divisors)
 
 
-def visit_equations(chain: Chain, component: Sequence[int]) -> LinearSystem:
-    """The system for x within a component. Its determinant is 0 just if no step leaves it."""
-    rows = {state: {state: chain.step(state).total} for state in component}
-    for state in component:
-        poll(WHAT)
-        for target, weight in chain.step(state).pairs():
-            if target in rows:
-                rows[target][state] = rows[target].get(state, 0) - weight
-    return linear_system(rows)
+def visit_systems(chain: Chain) -> Mapping[int, LinearSystem]:
+    """The equations for x within each cycle, by its first state. They are kept with the chain.
 
-
-class _Inflows:
-    """What has flowed into the states that the pass has not yet reached.
-
-    A flow is kept over the denominator of the level at which it last changed, and is brought over
-    the present one only when it is needed.
+    To ask for a determinant is refused where it is 0, which is just if no step leaves the cycle.
     """
-
-    def __init__(self, start: Transition, moment_count: int) -> None:
-        self.denominator = start.total
-        """The product of the scales of all the levels so far."""
-        self._scales = [start.total]
-        zeros = [start.total * 0] * (moment_count - 1)
-        self._held = {state: (0, [weight, *zeros]) for state, weight in start.pairs()}
-        self._no_flow = [start.total * 0, *zeros]
-        self._scale_products: dict[int, tuple[int, Any]] = {}
-        """For a level: a later level, and the product of the scales after the one up to that."""
-
-    def begin_level(self, scale: Any) -> None:
-        self._scales.append(scale)
-        self.denominator = checked_product(self.denominator, scale, WHAT)
-        if isinstance(scale, int):
-            require_room(WHAT, len(self._held) // 2, self.denominator.bit_length())
-
-    def add(self, state: int, flow: Flow) -> None:
-        """Add a flow that is over the present denominator."""
-        if held := self._held.get(state):
-            flow = [a + b for a, b in zip(self._rescaled(*held), flow, strict=True)]
-        self._held[state] = len(self._scales) - 1, flow
-
-    def take(self, state: int) -> Flow:
-        """Remove all that flowed into a state, and give it over the present denominator."""
-        held = self._held.pop(state, None)
-        return self._rescaled(*held) if held else self._no_flow
-
-    def remaining(self) -> Iterator[tuple[int, Flow]]:
-        """What is still held, in the order of the states, over the present denominator."""
-        flows: dict[int, Flow] = {}
-        reached, factor = len(self._scales) - 1, 1
-        for state, (level, flow) in sorted(self._held.items(), key=lambda item: -item[1][0]):
-            factor = checked_product(factor, self._scales_between(level, reached, 1), WHAT)
-            reached = level
-            guard_product(flow[0], factor, WHAT, len(flows))
-            flows[state] = [x * factor for x in flow]
-        return iter(sorted(flows.items()))
-
-    def _rescaled(self, level: int, flow: Flow) -> Flow:
-        """A flow of that level, over the present denominator."""
-        present = len(self._scales) - 1
-        if level == present:
-            return flow
-        if level + 1 == present:
-            factor = self._scales[present]
-        else:
-            reached, factor = self._scale_products.get(level, (level, 1))
-            factor = self._scales_between(reached, present, factor)
-            self._scale_products[level] = present, factor
-            guard_product(flow[0], factor, WHAT)
-        return [x * factor for x in flow]
-
-    def _scales_between(self, after: int, last: int, factor: Any) -> Any:
-        """The factor times the scales of the levels after one, up to and including the last."""
-        for scale in self._scales[after + 1 : last + 1]:
-            factor = checked_product(factor, scale, WHAT)
-        return factor
+    if chain not in _systems:
+        by_state, by_shape = {}, dict[Hashable, LinearSystem]()
+        for cycle in polled(chain.cycles, WHAT):
+            steps: list[Any] = [chain.steps[state] for state in cycle]
+            is_small = len(cycle) <= systems.MOST_UNKNOWNS_TO_SHARE
+            key = systems.shape(cycle, steps) if is_small else cycle[0]
+            if (system := by_shape.get(key)) is None:
+                rows = systems.equations(cycle, steps, transposed=True)
+                system = by_shape[key] = systems.linear_system(rows)
+            by_state[cycle[0]] = system
+        _systems[chain] = by_state
+    return _systems[chain]
 
 
 class _ForwardPass:
-    """The pass over all levels, with flows of `moment_count` entries.
+    """The pass over all levels. What remains of the `inflows` is what flowed into the ends."""
 
-    Without `rewards`, the flows into the ends are what remains of `inflows`. With them, a run gains
-    the reward of each state that it enters, and unless the chain is killed, only the flow into
-    `_COLLECTED` remains.
-    """
-
-    def __init__(self, chain: Chain, rewards: Sequence[int] | None, moment_count: int) -> None:
-        self._chain, self._rewards, self._moment_count = chain, rewards, moment_count
-        self.inflows = _Inflows(chain.start, moment_count)
+    def __init__(self, chain: Chain, flow_count: int = 1) -> None:
+        self._chain, self._systems = chain, visit_systems(chain)
+        self.inflows = [Numerators(chain.start.total) for _ in range(flow_count)]
         self.divisors: Counter[PolyElement] = Counter()
         """The factors of the denominator that are polynomials of several terms."""
-        for level in tracked(chain.levels, WHAT):
-            self._solve_level(level)
+        self._begin()
+        for components, scale in self._batches():
+            self._solve(components, scale)
+            if isinstance(scale, int):
+                inflows = self.inflows[0]
+                require_room(WHAT, inflows.count // 2, inflows.denominator.bit_length())
 
-    def _solve_level(self, level: Sequence[Sequence[int]]) -> None:
-        systems = [self._system(component) for component in level]
-        divisors = [self._divisor(*pair) for pair in zip(level, systems, strict=True)]
-        inflows = [{state: self.inflows.take(state) for state in component} for component in level]
-        scale = self._common_scale(divisors)
-        self.inflows.begin_level(scale)
-        for inflow, system, divisor in zip(inflows, systems, divisors, strict=True):
-            if system is None:
-                self._flow_out(inflow, scale // divisor)
-            else:
-                self._flow_out(self._solve_component(inflow, system, scale), 1)
+    def _begin(self) -> None:
+        self.inflows[0].update(self._chain.start.pairs())
 
-    def _system(self, component: Sequence[int]) -> LinearSystem | None:
-        """The component's equations, or None where one division will do."""
-        is_simple = self._moment_count == 1 or not self._chain.is_cycle(component)
-        return (
-            None if len(component) == 1 and is_simple else visit_equations(self._chain, component)
-        )
+    def _solve(self, components: Sequence[Sequence[int]], scale: Any) -> None:
+        self.inflows[0].grow(scale)
+        self._pass_on(components, self.inflows[0])
 
-    def _divisor(self, component: Sequence[int], system: LinearSystem | None) -> Any:
-        """What solving the component divides by. Each moment takes one more determinant."""
-        if system:
-            return checked_power(system.determinant, self._moment_count, WHAT)
-        targets, weights, total = self._chain.step(state := component[0])
-        leaving = total - weights[targets.index(state)] if state in targets else total
-        if not leaving:
-            raise no_way_out()
-        return leaving
+    def _batches(self) -> Iterator[tuple[list[list[int]], Any]]:
+        """The components of a few levels at a time, with the product of those levels' scales."""
+        batch, scale = list[list[int]](), 1
+        for level in tracked(self._chain.levels, WHAT):
+            batch += level
+            scale = self._scale(level) * scale
+            is_short = isinstance(scale, int) and scale.bit_length() < _BATCH_BITS
+            if not is_short or len(batch) >= _BATCH_COMPONENTS:
+                yield batch, scale
+                batch, scale = [], 1
+        if batch:
+            yield batch, scale
 
-    def _common_scale(self, divisors: Sequence[Any]) -> Any:
-        """A common multiple. Polynomials of several terms are multiplied, and noted as factors."""
-        if isinstance(divisors[0], int):
+    def _scale(self, level: Sequence[Sequence[int]]) -> Any:
+        """A common multiple of what the components divide by: a total, or a determinant for each
+        moment. Polynomials of several terms are multiplied, and noted as factors.
+        """
+        steps: Sequence[Any] = self._chain.steps
+        firsts, by_state = [component[0] for component in level], self._systems
+        divisors = dict.fromkeys([steps[state].total for state in firsts if state not in by_state])
+        for system in dict.fromkeys(filter(None, map(by_state.get, firsts))):
+            divisors[checked_power(system.determinant, len(self.inflows), WHAT)] = None
+        one = self._chain.start.total**0
+        if isinstance(one, int):
             return least_common_multiple(divisors)
-        sums = list(dict.fromkeys(divisor for divisor in divisors if len(divisor) > 1))
-        self.divisors.update(sums)
-        monomials = (divisor for divisor in divisors if len(divisor) == 1)
-        scale = least_common_multiple([divisors[0] ** 0, *monomials])
+        self.divisors.update(sums := [divisor for divisor in divisors if len(divisor) > 1])
+        scale = least_common_multiple([one, *(x for x in divisors if len(x) == 1)])
         for divisor in sums:
             scale = checked_product(scale, divisor, WHAT)
         return scale
 
-    def _solve_component(
-        self, inflow: Mapping[int, Flow], system: LinearSystem, scale: Any
-    ) -> dict[int, Flow]:
-        """The x of a component with cycles, one moment after another.
-
-        What the steps within the component add to a moment depends only on the lower moments, so
-        it joins the right-hand side.
-        """
-        visits: dict[int, Flow] = {state: [] for state in inflow}
-        scale_bits = operand_bits(scale)
-        for r in range(self._moment_count):
-            flows = polled(inflow.items(), WHAT, scale_bits)
-            right = {state: flow[r] * scale for state, flow in flows}
-            if r and self._rewards:
-                for state, lower_moments in visits.items():
-                    for target, weight in self._chain.step(state).pairs():
-                        if target in right:
-                            gain = _gain(lower_moments, r, self._reward_powers(target))
-                            right[target] += weight * gain
-            for state, value in polled(system.solve(right).items(), WHAT, scale_bits):
-                visits[state].append(value // system.determinant)
+    def _pass_on(self, components: Sequence[Sequence[int]], inflows: Numerators) -> dict[int, Any]:
+        """Move the flow through these components in turn, and give the x of their states."""
+        steps: Sequence[Any] = self._chain.steps
+        by_state, take, visits = self._systems, inflows.take, dict[int, Any]()
+        bits = operand_bits(inflows.denominator)
+        is_long = bits > _SHORT_BITS or not isinstance(inflows.denominator, int)
+        for component in polled(components, WHAT, bits):
+            if system := by_state.get(state := component[0]):
+                solution = system.solve([take(s, system.determinant) for s in component])
+                visits.update(zip(component, solution))  # noqa: B905
+            else:
+                visits[state] = take(state, steps[state].total)
+            for state in component if len(component) < 99 else polled(component, WHAT, bits):
+                x, (targets, weights, total) = visits[state], steps[state]
+                if is_long:
+                    guard_product(x, total, WHAT, inflows.count // 2)
+                    targets = polled(targets, WHAT, operand_bits(total))
+                for target, weight in zip(targets, weights):  # noqa: B905
+                    if target not in visits:
+                        inflows[target] += x * weight
         return visits
 
-    def _reward_powers(self, state: int) -> list[int]:
-        assert self._rewards is not None
-        return list(accumulate([self._rewards[state]] * self._moment_count, mul, initial=1))
 
-    def _flow_out(self, visits: Mapping[int, Flow], factor: Any) -> None:
-        """Pass `factor` times the x of each state of a component on to the states outside it."""
-        rewards, steps, add = self._rewards, self._chain.steps, self.inflows.add
-        collected = None if self._chain.is_killed else rewards
-        for state, flow in visits.items():
-            targets, weights, total = self._chain.step(state)
-            guard_product(flow[0], largest_share := total * factor, WHAT)
-            polled_targets = polled(targets, WHAT, operand_bits(largest_share))
-            for target, weight in zip(polled_targets, weights, strict=True):
-                if target not in visits and (collected is None or steps[target]):
-                    moved = flow if len(flow) == 1 else _rewarded(flow, self._reward_powers(target))
-                    share = weight * factor
-                    add(target, moved if share == 1 else [x * share for x in moved])
-            if collected is not None:
-                step_moments = [
-                    factor
-                    * sum([w * collected[t] ** r for t, w in zip(targets, weights, strict=True)])
-                    for r in polled(range(self._moment_count + 1), WHAT, WORD_BITS * len(targets))
-                ]
-                gains = [_gain(flow, r + 1, step_moments) for r in range(self._moment_count)]
-                add(_COLLECTED, gains)
+class _RewardPass(_ForwardPass):
+    """The pass for the `moments` of the total reward, each of which is held under `_COLLECTED`.
+
+    In a killed chain only a run that has reached an end is known to count, so the moments are added
+    up there. In any other, a moment is the sum of what each state adds to it. That depends only on
+    the lower moments, so the highest needs no flow.
+    """
+
+    def __init__(self, chain: Chain, rewards: Sequence[int], order: int) -> None:
+        self._rewards = rewards
+        self.moments = [Numerators(chain.start.total) for _ in range(order + 1)]
+        super().__init__(chain, max(order + chain.is_killed, 1))
+
+    def _begin(self) -> None:
+        """A run starts with minus the reward of its first state, which it is about to enter."""
+        for r, moment in enumerate(self.moments):
+            for state, weight in polled([*self._chain.start.pairs()], WHAT):
+                flow = weight * (-self._rewards[state]) ** r
+                if r < len(self.inflows):
+                    self.inflows[r][state] = flow
+                if not self._chain.is_killed:
+                    moment[_COLLECTED] += flow
+        self._solve([], None)
+
+    def _solve(self, components: Sequence[Sequence[int]], scale: Any) -> None:
+        steps, rewards = self._chain.steps, self._rewards
+        for numerators in (*self.inflows, *self.moments) if components else ():
+            numerators.grow(scale)
+        entered: list[dict[int, Any]] = []
+        """For each moment so far, what flows into each state of the batch, once it has entered."""
+        for r, inflows in enumerate(self.inflows):
+            for state, gain in _gains(entered, r, rewards):
+                inflows[state] += gain
+            visits = polled(self._pass_on(components, inflows).items(), WHAT)
+            ended = {end: inflows.pop(end) for end in [s for s in inflows if not steps[s]]}
+            if self._chain.is_killed:
+                self.moments[r][_COLLECTED] += sum(ended.values())
+            entered.append({s: x * step.total for s, x in visits if (step := steps[s])} | ended)
+        if not self._chain.is_killed:
+            by_reward = [_summed(flows.items(), rewards) for flows in entered]
+            for r, moment in enumerate(self.moments):
+                moment[_COLLECTED] += sum(gain for _, gain in _gains(by_reward[:r], r, None))
 
 
-def _gain(flow: Flow, r: int, reward_powers: Sequence[Any]) -> Any:
-    """What a reward f adds to moment r of a flow: (y + f)**r - y**r, by the binomial theorem."""
-    poll(WHAT)
-    first, *rest = (flow[j] * (comb(r, j) * reward_powers[r - j]) for j in range(r))
-    return sum(rest, first)
+def _summed(flows: Iterable[tuple[int, Any]], rewards: Sequence[int]) -> dict[int, Any]:
+    """The flows into all the states with each reward."""
+    sums: dict[int, Any] = defaultdict(int)
+    for state, flow in flows:
+        sums[rewards[state]] += flow
+    return sums
 
 
-def _rewarded(flow: Flow, reward_powers: Sequence[int]) -> Flow:
-    """The flow after each of its runs has gained a reward."""
-    return [x + _gain(flow, r, reward_powers) if r else x for r, x in enumerate(flow)]
+def _gains(
+    lower: Sequence[Mapping[int, Any]], r: int, rewards: Sequence[int] | None
+) -> Iterator[tuple[int, Any]]:
+    """What entering each state has added to moment r, in parts, from the lower moments there.
+
+    A run that has y after a reward f has gained y**r - (y - f)**r. Without `rewards`, each key is
+    a reward itself.
+    """
+    for j, flows in enumerate(lower):
+        for key, flow in polled(flows.items(), WHAT, operand_bits(next(iter(flows.values()), 0))):
+            if reward := rewards[key] if rewards else key:
+                yield key, flow * (-comb(r, j) * (-reward) ** (r - j))

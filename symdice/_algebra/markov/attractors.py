@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Container, Mapping, Sequence
 
 from symdice._algebra.batches import polled
 from symdice._algebra.markov.chains import Transition
-from symdice._limits.deadline import poll
 
 WHAT = "finding the best choices"
 Actions = Sequence[Sequence[Transition]]
@@ -33,25 +32,28 @@ def shortest_path_policy(
     >>> shortest_path_policy(*game, adversary=()), shortest_path_policy(*game, adversary={0})
     ({0: 1}, {})
     """
-    ways_in: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for state, indices in allowed.items():
+    ways_in: dict[int, list[int]] = defaultdict(list)
+    size = len(actions)  # a way is action * size + state, which sorts by the action
+    for state, indices in polled(allowed.items(), WHAT, 1000):
         for action in indices:
-            poll(WHAT)
-            way = action, state
+            way = action * size + state
             for target in actions[state][action].targets:
                 ways_in[target].append(way)
     escapes = {state: set(indices) for state, indices in allowed.items() if state in adversary}
     policy: Policy = {}
     frontier: Collection[int] = list(filter(is_goal, ways_in))
     while frontier:
-        ways = {way for target in polled(frontier, WHAT) for way in ways_in[target]}
+        ways = set().union(*map(ways_in.__getitem__, polled(frontier, WHAT)))
         frontier = reached = list[int]()
-        for action, state in sorted(ways):
+        for way in sorted(ways):
+            if (state := way % size) in policy:
+                continue
             if state in escapes:
-                escapes[state].discard(action)
-            if state not in policy and not escapes.get(state):
-                policy[state] = action
-                reached.append(state)
+                escapes[state].discard(way // size)
+                if escapes[state]:
+                    continue
+            policy[state] = way // size
+            reached.append(state)
     return policy
 
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from sympy import ZZ
 from sympy.polys.matrices import DomainMatrix
-from sympy.utilities.iterables import strongly_connected_components
 
 from symdice._algebra.batches import WORD_BITS, polled
 from symdice._algebra.domains import (
@@ -51,12 +50,44 @@ class Transition(NamedTuple):
 def components(successors: Sequence[Collection[int]]) -> list[list[int]]:
     """The strongly connected components of a graph, each after all those that it leads to.
 
+    This is Tarjan's depth-first search. A node's mark is the lowest place on the stack that it is
+    known to lead to: 0 before it is met, and above every place once its component is complete.
+
     >>> components([[1], [0, 2], []])
     [[2], [0, 1]]
     """
-    refuse_if_too_long(20 * len(successors) + 3 * sum(map(len, successors)), WHAT)
-    edges = ((state, target) for state, targets in enumerate(successors) for target in targets)
-    return strongly_connected_components((range(len(successors)), edges))
+    marks, complete = [0] * len(successors), len(successors) + 1
+    found: list[list[int]] = []
+    stack: list[int] = []
+    path: list[tuple[int, int, int, Iterator[int]]] = []
+    node, place, lowest, targets = -1, 0, 1, iter(range(len(successors)))  # above all the nodes
+    while True:
+        for target in targets:
+            if (mark := marks[target]) < lowest:
+                if mark:
+                    lowest = mark
+                    continue
+                if not target & 63:
+                    poll(WHAT)
+                path.append((node, place, lowest, targets))
+                stack.append(node := target)
+                place = lowest = marks[node] = len(stack)
+                targets = iter(successors[node])
+                break
+        else:
+            if not path:
+                return found
+            if lowest == place:
+                found.append(component := stack[place - 1 :])
+                del stack[place - 1 :]
+                for member in component:
+                    marks[member] = complete
+                node, place, lowest, targets = path.pop()
+            else:
+                marks[node] = reached = lowest
+                node, place, lowest, targets = path.pop()
+                if reached < lowest:
+                    lowest = reached
 
 
 def reached_from(successors: Sequence[Collection[int]], sources: Iterable[int]) -> set[int]:
@@ -66,12 +97,10 @@ def reached_from(successors: Sequence[Collection[int]], sources: Iterable[int]) 
     {1, 2}
     """
     reached = set(sources)
-    waiting = list(reached)
-    while waiting:
-        poll(WHAT)
-        new = set(successors[waiting.pop()]) - reached
-        reached |= new
-        waiting += new
+    frontier: Collection[int] = reached
+    while frontier:
+        frontier = set().union(*map(successors.__getitem__, polled(frontier, WHAT))) - reached
+        reached |= frontier
     return reached
 
 
@@ -82,8 +111,7 @@ def leading_to(successors: Sequence[Iterable[int]], goals: Iterable[int]) -> set
     {0, 1, 3}
     """
     predecessors: list[list[int]] = [[] for _ in successors]
-    for node, targets in enumerate(successors):
-        poll(WHAT)
+    for node, targets in enumerate(polled(successors, WHAT)):
         for target in targets:
             predecessors[target].append(node)
     return reached_from(predecessors, goals)
@@ -135,7 +163,7 @@ class Chain:
 
     def is_cycle(self, component: Sequence[int]) -> bool:
         """Whether a run can come back to a state of this component."""
-        return len(component) > 1 or component[0] in self.targets(component[0])
+        return len(component) > 1 or component[0] in self.successors[component[0]]
 
     @cached_property
     def cycles(self) -> list[list[int]]:
@@ -149,31 +177,35 @@ class Chain:
         A step that leaves a component goes to a higher level, so a run meets at most one component
         of each level.
         """
-        depths = dict.fromkeys(self.start.targets, 0)
+        depths, successors = [-1] * len(self.steps), self.successors
+        for state in self.start.targets:
+            depths[state] = 0
         levels: list[list[list[int]]] = []
-        for component in reversed(self._components):
-            depth = max([depths.get(state, -1) for state in component])
-            if depth < 0 or not self.steps[component[0]]:
+        for component in polled(self._components[::-1], WHAT):
+            depth = -1
+            for state in component:
+                if depths[state] > depth:
+                    depth = depths[state]
+            if depth < 0 or not self.steps[state]:
                 continue
             if depth == len(levels):
                 levels.append([])
             levels[depth].append(component)
             for state in component:
-                poll(WHAT)
-                for target in self.targets(state):
-                    if depths.get(target, -1) <= depth:
+                for target in successors[state]:
+                    if depths[target] <= depth:
                         depths[target] = depth + 1
         return levels
 
     @cached_property
     def trapped(self) -> frozenset[int]:
-        """The states from which no end can be reached."""
-        trapped: set[int] = set()
-        for component in polled(self._components, WHAT) if self.cycles else ():
-            exits = {target for state in component for target in self.targets(state)}
-            if self.steps[component[0]] and exits.difference(component) <= trapped:
-                trapped.update(component)
-        return frozenset(trapped)
+        """The states from which no end can be reached. There are some if a cycle has no way out."""
+        targets = self.successors.__getitem__
+        cycles = polled(self.cycles, WHAT)
+        if not any(all(map(set(cycle).issuperset, map(targets, cycle))) for cycle in cycles):
+            return frozenset()
+        ends = (state for state, step in enumerate(self.steps) if not step)
+        return frozenset(range(len(self.steps))) - leading_to(self.successors, ends)
 
     @cached_property
     def fewest_steps(self) -> int:
@@ -189,7 +221,7 @@ class Chain:
     @cached_property
     def most_steps(self) -> int | None:
         """The length of a longest run, or None if a cycle can be reached."""
-        has_cycle = any(self.is_cycle(component) for level in self.levels for component in level)
+        has_cycle = self.cycles and any(self.is_cycle(c) for level in self.levels for c in level)
         return None if has_cycle else len(self.levels)
 
     def positions(self, *, with_ends: bool) -> Iterator[Measure[int]]:

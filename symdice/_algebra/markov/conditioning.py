@@ -16,8 +16,8 @@ from typing import Any
 from symdice._algebra.batches import polled
 from symdice._algebra.domains import checked_product, least_common_multiple, operand_bits
 from symdice._algebra.markov.chains import WHAT, Chain, Transition
-from symdice._algebra.markov.elimination import linear_system
 from symdice._algebra.markov.lumping import lumped
+from symdice._algebra.markov.systems import equations, linear_system
 from symdice._algebra.measure import Measure, in_lowest_terms
 from symdice._limits.deadline import poll, tracked
 from symdice._limits.sizes import require_room
@@ -65,20 +65,15 @@ def _solved_within(
     chain: Chain, component: Sequence[int], solved: Mapping[int, Measure[int]]
 ) -> Measure[int]:
     """The h of a component, from that of the states that it leads to."""
-    rows = {state: {state: chain.step(state).total} for state in component}
-    exits = {target for state in component for target in chain.targets(state)}.difference(rows)
-    beyond, total = _over_one_total(exits, solved)
-    right = dict.fromkeys(rows, total * 0)
-    for state, row in rows.items():
-        poll(WHAT)
-        for target, weight in chain.step(state).pairs():
-            if target in rows:
-                row[target] = row.get(target, 0) - weight
-            else:
-                right[state] += weight * beyond[target]
-    system = linear_system(rows)
+    steps, inside = list(map(chain.step, component)), set(component)
+    beyond, total = _over_one_total({t for step in steps for t in step.targets} - inside, solved)
+    right = [
+        sum([weight * beyond[t] for t, weight in step.pairs() if t in beyond], total * 0)
+        for step in polled(steps, WHAT, operand_bits(total))
+    ]
+    system = linear_system(equations(component, steps, transposed=False))
     total = checked_product(total, system.determinant, WHAT)
-    return in_lowest_terms(Measure(system.solve(right), total))
+    return in_lowest_terms(Measure(dict(zip(component, system.solve(right), strict=True)), total))
 
 
 def _over_one_total(

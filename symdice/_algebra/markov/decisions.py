@@ -13,15 +13,21 @@ the cost of a step. Yet none is negative, as the opponent has no better reply, a
 action's is positive. When no action can be bettered, the values bound those of every proper policy
 (Puterman, Markov Decision Processes, chapter 7).
 
-Floats only suggest the policy to start from. The values are unique, and the result is read from
-them alone.
+The policy to start from is the one that was best in the last component of the same shape, or else
+one that floats suggest. The values are unique, and the result is read from them alone. They are
+kept over one denominator, which grows when a division would not be exact.
 """
 
-from collections.abc import Mapping, Sequence, Set
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence, Set
 from fractions import Fraction
+from functools import cached_property
+from math import gcd
+from operator import getitem, mul
 
-from symdice._algebra.batches import polled
-from symdice._algebra.integers import common_multiple
+from symdice._algebra.batches import batches, polled
+from symdice._algebra.integers import common_multiple, guard_gcd
+from symdice._algebra.markov import systems
 from symdice._algebra.markov.attractors import (
     WHAT,
     Actions,
@@ -32,16 +38,16 @@ from symdice._algebra.markov.attractors import (
     shortest_path_policy,
 )
 from symdice._algebra.markov.chains import Transition, components
-from symdice._algebra.markov.elimination import linear_system
+from symdice._algebra.markov.numerators import Numerators
+from symdice._algebra.markov.systems import LinearSystem
 from symdice._algebra.markov.value_iteration import guessed_policy
-from symdice._algebra.rationals import ratio
 from symdice._limits.deadline import keep, poll, tracked
-from symdice._limits.sizes import bytes_for
+from symdice._limits.sizes import bytes_for, require_room
 
 _FEWEST_STATES_TO_GUESS = 4
-_Ratio = tuple[int, int]
-"""A numerator and a positive denominator, which need not be in lowest terms."""
-_Values = Mapping[int, _Ratio]
+_MOST_TARGETS_TO_REPEAT = 16
+"""The sum over a longer step is kept, since states may share it."""
+_SPARE_BITS = 256
 
 
 class Stalling(Exception):
@@ -70,20 +76,7 @@ def optimal_policy(
     >>> optimal_policy(*game), optimal_policy(*game, opponent={0})
     ({0: 1}, {0: 0})
     """
-    successors = [{t for step in steps for t in step.targets} for steps in polled(actions, WHAT)]
-    parts = components(successors)
-    entries = {
-        target
-        for part in polled(parts, WHAT)
-        for target in set().union(*map(successors.__getitem__, part)).difference(part)
-    }
-    costs = cost if isinstance(cost, Sequence) else [cost] * len(actions)
-    solver = _Solver(actions, scores, costs, opponent, entries)
-    for part in tracked(parts, WHAT):
-        if len(part) > 1 or part[0] in successors[part[0]]:
-            solver.iterate_strategies(part)
-        elif actions[part[0]]:
-            solver.solve_state(part[0])
+    solver = _Solver(actions, scores, cost, opponent)
     best = solver.best_actions
     policy = {state: indices[0] for state, indices in best.items()}
     if any(len(indices) > 1 for state, indices in best.items() if state not in opponent):
@@ -93,137 +86,256 @@ def optimal_policy(
     return policy
 
 
-class _Solver:
-    """The best actions of the states that are solved so far, and the values that others need.
+class _Cycle:
+    """A component with cycles, as far as it does not depend on the values outside it.
 
-    `entries` are the states that a step leads to from another component. Only their values are
-    reduced and kept.
+    Its states are numbered afresh. One of these serves all small components of the same shape.
     """
+
+    def __init__(
+        self, actions: Actions, allowed: Allowed, policy: Policy, opponent: Set[int]
+    ) -> None:
+        """`allowed` has the states with a proper policy, and `policy` is one."""
+        self.allowed = list(allowed.values())
+        self._signs = [-1 if state in opponent else 1 for state in allowed]
+        places = {state: i for i, state in enumerate(allowed)}
+        shared: dict[int, Transition] = {}
+
+        def within(step: Transition) -> Transition:
+            if id(step) not in shared:
+                poll(WHAT)
+                kept = {places[t]: weight for t, weight in step.pairs() if t in places}
+                shared[id(step)] = Transition(tuple(kept), tuple(kept.values()), step.total)
+            return shared[id(step)]
+
+        self._steps = [[within(actions[s][i]) for i in indices] for s, indices in allowed.items()]
+        self._picks = [indices.index(policy[state]) for state, indices in allowed.items()]
+        self._choosing = [i for i, indices in enumerate(self.allowed) if len(indices) > 1]
+        self._systems: dict[tuple[int, ...], LinearSystem] = {}
+
+    def solve(self, outside: Sequence[Sequence[int]]) -> tuple[list[Sequence[int]], list[int], int]:
+        """Each state's best actions, its value times a divisor, and that divisor.
+
+        `outside` has, for each allowed action, its total times what it brings if the states of the
+        component are worth 0.
+        """
+        picks, signs, best = self._picks, self._signs, self.allowed.copy()
+        while True:
+            system = self._system(tuple(picks))
+            values = system.solve(list(map(getitem, outside, picks)))
+            divisor, value_of, changes = system.determinant, values.__getitem__, []
+            for i in polled(self._choosing, WHAT, 8 * divisor.bit_length()):
+                steps = self._steps[i]
+                sums = [
+                    sum(map(mul, weights, map(value_of, targets)), x * divisor)
+                    for (targets, weights, _), x in zip(steps, outside[i])  # noqa: B905
+                ]
+                if picks[i] not in (tied := _best_of(sums, steps, signs[i])):
+                    changes.append((i, tied[0]))
+                best[i] = list(map(self.allowed[i].__getitem__, tied))
+            if not changes:
+                return best, values, divisor
+            for i, pick in [(i, pick) for i, pick in changes if signs[i] < 0] or changes:
+                picks[i] = pick
+
+    def _system(self, picks: tuple[int, ...]) -> LinearSystem:
+        if (system := self._systems.get(picks)) is None:
+            steps = [options[pick] for options, pick in zip(self._steps, picks, strict=True)]
+            rows = systems.equations(range(len(picks)), steps, transposed=False)
+            system = systems.linear_system(rows)
+            if len(picks) <= systems.MOST_UNKNOWNS_TO_SHARE:
+                self._systems[picks] = system
+        return system
+
+
+def _best_of(sums: Sequence[int], steps: Sequence[Transition], sign: int) -> list[int]:
+    """The places at which a sum over its step's total is most, or with the sign -1 least."""
+    best, top, bottom = [0], sums[0], steps[0].total
+    for i in range(1, len(sums)):
+        ours, theirs = sums[i] * bottom, top * (total := steps[i].total)
+        if ours == theirs:
+            best.append(i)
+        elif (ours > theirs) == (sign > 0):
+            best, top, bottom = [i], sums[i], total
+    return best
+
+
+class _Solver:
+    """The `best_actions` of each state from which the player has a proper policy."""
 
     def __init__(
         self,
         actions: Actions,
         scores: Mapping[int, Fraction],
-        costs: Sequence[Fraction],
+        cost: Fraction | Sequence[Fraction],
         opponent: Set[int],
-        entries: Set[int],
     ) -> None:
-        self._actions, self._costs, self._opponent = actions, costs, opponent
-        self._entries = entries
-        self._values = {state: score.as_integer_ratio() for state, score in scores.items()}
-        """The best mean from each entry, unless the player has no proper policy there."""
-        self._has_value = self._values.__contains__
-        self._means: dict[int, _Ratio] = {}
-        """By the `id` of a step that is on no cycle, since states may share one."""
+        self._actions, self._opponent = actions, opponent
+        self._costs = cost if isinstance(cost, Sequence) else [cost] * len(actions)
+        costs = cost if isinstance(cost, Sequence) else [cost]
+        self._has_costs = any(costs)
+        unit = common_multiple([1, *(x.denominator for x in (*scores.values(), *costs))])
+        require_room(WHAT, len(scores), unit.bit_length())
+        self._values = Numerators(unit)
+        """The best mean from each state. Under minus the `id` of a long step is the sum over it."""
+        for state, score in polled(scores.items(), WHAT, unit.bit_length()):
+            self._values[state] = score.numerator * (unit // score.denominator)
+        self._summed: set[int] = set()
+        self._improper = {s for s, steps in enumerate(actions) if not steps and s not in scores}
+        """The states found so far that have no value."""
+        self._factors: Counter[int] = Counter()
+        self._cycles: dict[Hashable, _Cycle] = {}
         self.best_actions: dict[int, Sequence[int]] = {}
-
-    def solve_state(self, state: int) -> None:
-        """Solve a state that is on no cycle, after all that it leads to."""
-        steps = self._actions[state]
-        safe = [
-            i
-            for i, step in enumerate(polled(steps, WHAT))
-            if id(step) in self._means or all(map(self._has_value, step.targets))
+        self._successors = [
+            [t for step in steps for t in step.targets] for steps in polled(actions, WHAT, 1000)
         ]
-        if state in self._opponent and len(safe) < len(steps):
-            raise Stalling(state)
-        if safe:
-            best = self._best_of(state, safe, self._values, self._means)
-            self.best_actions[state], mean = best, self._means[id(steps[best[0]])]
-            self._keep(state, _less(mean, self._costs[state]), 1 + len(safe))
+        self._components = components(self._successors)
+        counted = 0
+        for batch in tracked(list(batches(self._components, WHAT, 1000)), WHAT):
+            for component in batch:
+                if len(component) > 1 or component[0] in self._successors[component[0]]:
+                    self._solve_cycle(component)
+                elif actions[component[0]]:
+                    self._solve_state(component[0])
+            added, counted = self._values.count - counted, self._values.count
+            keep(bytes_for(added, self._values.denominator.bit_length()), WHAT)
 
-    def _keep(self, state: int, value: _Ratio, copies: int = 1) -> None:
-        """Store a value, and count the room for so many like it."""
-        keep(bytes_for(2 * copies, value[1].bit_length()), WHAT)
-        self._values[state] = ratio(*value).as_integer_ratio()
+    def _sums(self, state: int, steps: Sequence[Transition]) -> list[int]:
+        """For each step, its total times what it brings: the mean value after it, less the cost."""
+        value_of = self._values.__getitem__
+        sums = [
+            sum(map(mul, step.weights, map(value_of, step.targets)))
+            if len(step.targets) <= _MOST_TARGETS_TO_REPEAT
+            else self._long_sum(step)
+            for step in steps
+        ]
+        if self._has_costs and (cost := self._costs[state]):
+            paid = cost.numerator * (self._values.denominator // cost.denominator)
+            return [x - paid * step.total for x, step in zip(sums, steps, strict=True)]
+        return sums
 
-    def _best_of(
-        self, state: int, indices: Sequence[int], values: _Values, means: dict[int, _Ratio]
-    ) -> list[int]:
-        """All the best of these actions, for the side that picks. `means` is a cache by `id`."""
-        sign = -1 if state in self._opponent else 1
-        best, top, bottom = list[int](), 0, 1
-        for i in indices:
-            if id(step := self._actions[state][i]) not in means:
-                means[id(step)] = _mean(step, values)
-            poll(WHAT)
-            numerator, denominator = means[id(step)]
-            gain = sign * (numerator * bottom - top * denominator)
-            if gain > 0 or not best:
-                best, top, bottom = [i], numerator, denominator
-            elif gain == 0:
-                best.append(i)
-        return best
+    def _long_sum(self, step: Transition) -> int:
+        if (key := -id(step)) not in self._summed:
+            bits = self._values.denominator.bit_length()
+            values = map(self._values.__getitem__, polled(step.targets, WHAT, bits))
+            self._values[key] = sum(map(mul, step.weights, values))
+            self._summed.add(key)
+        return self._values[key]
 
-    def iterate_strategies(self, component: Sequence[int]) -> None:
+    def _solve_state(self, state: int) -> None:
+        """Solve a state that is on no cycle, after all that it leads to."""
+        steps, safe = self._actions[state], None
+        if self._improper and not self._improper.isdisjoint(self._successors[state]):
+            if state in self._opponent:
+                raise Stalling(state)
+            safe = [i for i, step in enumerate(steps) if self._improper.isdisjoint(step.targets)]
+            if not (steps := [steps[i] for i in safe]):
+                self._improper.add(state)
+                return
+        sums = self._sums(state, steps)
+        best = _best_of(sums, steps, -1 if state in self._opponent else 1)
+        self.best_actions[state] = [safe[i] for i in best] if safe else best
+        self._store(state, sums[best[0]], steps[best[0]].total)
+
+    def _store(self, state: int, numerator: int, divisor: int) -> int:
+        """Set a value to a quotient. The result is the factor that the denominator grew by.
+
+        A factor that keeps coming up is put in several times at once, as each growth costs a
+        product for every value still in use.
+        """
+        growth = 1
+        quotient, remainder = divmod(numerator, divisor)
+        if remainder:
+            guard_gcd(divisor.bit_length(), remainder.bit_length(), WHAT)
+            factor = divisor // gcd(divisor, remainder)
+            times = min(self._factors[factor], _SPARE_BITS // factor.bit_length()) or 1
+            self._factors[factor] += times
+            self._values.grow(growth := factor**times)
+            quotient = quotient * growth + remainder * growth // divisor
+        self._values[state] = quotient
+        return growth
+
+    def _solve_cycle(self, component: Sequence[int]) -> None:
         """Solve a component with cycles, after all that it leads to."""
-        every = {state: range(len(self._actions[state])) for state in component}
-        targets = {t for s in polled(every, WHAT) for x in self._actions[s] for t in x.targets}
-        exits = {state: self._values[state] for state in targets if self._has_value(state)}
-        is_safe = len(targets) == len(every) + len(exits)
-        allowed: Allowed = every
-        if not (policy := is_safe and self._proper_guess(every, exits)):
-            allowed, policy = self._proper_part(every)
-        while policy:
-            values, means = self._evaluate(policy, exits), dict[int, _Ratio]()
-            best = {
-                state: self._best_of(state, indices, values, means) if len(indices) > 1 else indices
-                for state, indices in allowed.items()
-            }
-            if bettered := {state for state in policy if policy[state] not in best[state]}:
-                policy |= {state: best[state][0] for state in bettered & self._opponent or bettered}
-                continue
-            self._require_no_stalemate(allowed, best)
-            self.best_actions |= best
-            for state in filter(self._entries.__contains__, policy):
-                self._keep(state, values[state])
-            return
+        actions, is_small = self._actions, len(component) <= systems.MOST_UNKNOWNS_TO_SHARE
+        is_safe = not self._improper or all(
+            self._improper.isdisjoint(self._successors[state]) for state in component
+        )
+        shape = self._shape(component) if is_small and is_safe else None
+        if (cycle := self._cycles.get(shape)) is None:
+            allowed, policy = self._proper_part(component, is_safe)
+            self._improper.update(state for state in component if state not in policy)
+            if not policy:
+                return
+            cycle = _Cycle(actions, allowed, policy, self._opponent)
+            if shape and len(policy) == len(component):
+                self._cycles[shape] = cycle
+            component = list(allowed)
+        self._values.update(dict.fromkeys(component, 0))
+        summed = len(self._summed)
+        outside = [
+            self._sums(
+                state, steps if len(steps := actions[state]) == len(x) else [steps[i] for i in x]
+            )
+            for state, x in zip(polled(component, WHAT, 1000), cycle.allowed)  # noqa: B905
+        ]
+        if len(self._summed) > summed:  # those sums lack the values of the component
+            self._summed.clear()
+        best, values, divisor = cycle.solve(outside)
+        self.best_actions.update(zip(component, best))  # noqa: B905
+        if self._opponent:
+            every = dict(zip(component, cycle.allowed, strict=True))
+            self._require_no_stalemate(every, dict(zip(component, best, strict=True)))
+        if not is_small:
+            for state in set(component) - self._entries:
+                del self._values[state]
+        growth = 1
+        for state, value in zip(component, values):  # noqa: B905
+            if is_small or state in self._entries:
+                growth *= self._store(state, value * growth, divisor)
+                poll(WHAT)
 
-    def _proper_part(self, every: Allowed) -> tuple[Allowed, Policy]:
+    def _shape(self, component: Sequence[int]) -> Hashable:
+        """What decides the `_Cycle`, where every state outside has a value."""
+        steps = [step for state in component for step in self._actions[state]]
+        sides = [(len(self._actions[state]), state in self._opponent) for state in component]
+        return systems.shape(component, steps), *sides
+
+    @cached_property
+    def _entries(self) -> Set[int]:
+        """The states that a step leads to from another component."""
+        return {
+            target
+            for part in polled(self._components, WHAT)
+            for target in set().union(*map(self._successors.__getitem__, part)).difference(part)
+        }
+
+    def _proper_part(self, component: Sequence[int], is_safe: bool) -> tuple[Allowed, Policy]:
         """The actions after which the player still has a proper policy, and one such policy."""
-        policy = proper_policy(self._actions, every, self._has_value, self._opponent)
+        every = {state: range(len(self._actions[state])) for state in component}
+        targets = set().union(*map(self._successors.__getitem__, polled(component, WHAT)))
+        exits = targets.difference(every) - self._improper
+        if is_safe and (guess := self._proper_guess(every, exits)):
+            return every, guess
+        policy = proper_policy(self._actions, every, exits.__contains__, self._opponent)
         if stalled := [state for state in every if state in self._opponent and state not in policy]:
             raise Stalling(min(stalled))
-        kept = {state: every[state] for state in policy}
-        return safe_actions(self._actions, kept, self._has_value), policy
+        kept = {state: every[state] for state in component if state in policy}
+        return safe_actions(self._actions, kept, exits.__contains__), policy
 
-    def _proper_guess(self, allowed: Allowed, exits: _Values) -> Policy | None:
+    def _proper_guess(self, allowed: Allowed, exits: Set[int]) -> Policy | None:
         """The policy that floats suggest, unless it is not proper or they have no room."""
-        actions, opponent = self._actions, self._opponent
+        actions, opponent, values = self._actions, self._opponent, self._values
         if len(allowed) < _FEWEST_STATES_TO_GUESS:
             return None
         try:
-            near = {state: top / bottom for state, (top, bottom) in polled(exits.items(), WHAT)}
+            near = {state: values[state] / values.denominator for state in polled(exits, WHAT)}
             guess = guessed_policy(actions, allowed, near, self._costs, opponent)
         except OverflowError:
             return None
         kept = {s: allowed[s] if s in opponent else [action] for s, action in guess.items()}
         ending = shortest_path_policy(actions, kept, exits.__contains__, opponent)
         return guess if len(ending) == len(guess) else None
-
-    def _evaluate(self, policy: Policy, exits: _Values) -> _Values:
-        """The values of the exits, and those of the policy's states under it.
-
-        A state whose step leaves the component needs no equation.
-        """
-        values, unknowns = dict(exits), dict[int, Transition]()
-        for state, action in polled(policy.items(), WHAT):
-            if policy.keys().isdisjoint((step := self._actions[state][action]).targets):
-                values[state] = _less(_mean(step, exits), self._costs[state])
-            else:
-                values[state], unknowns[state] = (0, 1), step
-        if not unknowns:
-            return values
-        rows, right = {}, {}
-        for state, step in polled(unknowns.items(), WHAT):
-            rows[state] = {target: -weight for target, weight in step.pairs() if target in unknowns}
-            rows[state][state] = rows[state].get(state, 0) + step.total
-            top, bottom = _less(_mean(step, values), self._costs[state])
-            right[state] = top, bottom // step.total
-        system, unit = linear_system(rows), common_multiple([*{x for _, x in right.values()}])
-        sides = {s: x * (unit // y) for s, (x, y) in polled(right.items(), WHAT, unit.bit_length())}
-        denominator = unit * system.determinant
-        return values | {state: (x, denominator) for state, x in system.solve(sides).items()}
 
     def _require_no_stalemate(self, allowed: Allowed, best: Allowed) -> None:
         """Refuse where best play can go round for ever, and the opponent could stop it at a price.
@@ -247,24 +359,3 @@ class _Solver:
         at_any_price = {s: shared[s] if s in player else allowed[s] for s in shared}
         if stuck := left_despite_player(at_any_price) - left_despite_player(shared):
             raise Stalemate(min(stuck))
-
-
-def _mean(step: Transition, values: _Values) -> _Ratio:
-    """The mean value of the step's targets. Its denominator is a multiple of the step's total."""
-    sums: dict[int, int] = {}
-    for weight, (top, bottom) in zip(
-        step.weights, map(values.__getitem__, step.targets), strict=True
-    ):
-        sums[bottom] = sums.get(bottom, 0) + weight * top
-    if len(sums) == 1:
-        return sums[bottom], bottom * step.total
-    unit = common_multiple(list(sums))
-    terms = polled(sums.items(), WHAT, unit.bit_length())
-    return sum([top * (unit // bottom) for bottom, top in terms]), unit * step.total
-
-
-def _less(value: _Ratio, cost: Fraction) -> _Ratio:
-    if not cost:
-        return value
-    top, bottom = value
-    return top * cost.denominator - cost.numerator * bottom, bottom * cost.denominator

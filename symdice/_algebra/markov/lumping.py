@@ -214,7 +214,7 @@ def exactly_lumped(chain: Chain, labels: Sequence[Hashable] | None = None) -> Lu
 
 def has_large_cycle(chain: Chain) -> bool:
     """Whether solving the chain takes an elimination that costs far more than a search to merge."""
-    return any(len(component) > _SMALL_CYCLE for component in chain.cycles)
+    return any(len(cycle) > _SMALL_CYCLE for cycle in chain.cycles)
 
 
 def for_rewards(chain: Chain, rewards: Sequence[int]) -> tuple[Chain, Sequence[int]]:

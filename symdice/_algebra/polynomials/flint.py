@@ -5,18 +5,21 @@ build of it, so every caller also has a way of its own, which gives the same ans
 poll, so a call that would take too long is refused beforehand.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
+from itertools import count
+from math import prod
 from typing import Any
 
 from symdice._algebra.batches import polled
 from symdice._algebra.integers import WHAT
-from symdice._limits.deadline import refuse_if_too_long
+from symdice._limits.deadline import refuse_if_hopeless, refuse_if_too_long
 from symdice._limits.sizes import limit
 
 DENSE_TERMS = 16
 """With more terms than this, FLINT's product is quicker than one pass in Python for each term."""
+_PRIME_BITS = 62
 _WORKING_COPIES = 4
 """A product is left to FLINT only if the limit 'memory' holds it this many times."""
 
@@ -57,31 +60,59 @@ def product(factors: Sequence[tuple[Sequence[int], int]], size: int, bits: int) 
     return leading + [0] * (size - len(leading))
 
 
+def integer(value: int) -> Any:
+    """One of FLINT's integers, for a loop that does much arithmetic with long ones."""
+    return _library().fmpz(value)
+
+
+def integer_product(factors: Sequence[int]) -> Any:
+    """The product, as one of FLINT's integers."""
+    return prod(polled(factors, WHAT), start=integer(1))
+
+
+def dense_steps(size: int, entry_bits: int, answer_bits: int) -> int:
+    """An estimate for a `DenseSystem`, which works modulo one prime for each word of the answer."""
+    return (1 + answer_bits // _PRIME_BITS) * (
+        100 + size**2 * (400 + size + entry_bits // 8) // 150
+    )
+
+
+@cache
+def _prime(index: int) -> int:
+    """The primes of one word, from the largest down. They must be asked for in turn."""
+    candidate = _prime(index - 1) - 2 if index else 2**_PRIME_BITS - 1
+    while not integer(candidate).is_prime():
+        candidate -= 2
+    return candidate
+
+
 class DenseSystem:
-    """A square matrix of integers. `rows[i][j]` is an entry, and those left out are 0.
+    """A square matrix of integers, given as its rows."""
 
-    The diagonal must hold the longest entries, since the work is estimated from it.
-    """
+    def __init__(self, rows: Sequence[Sequence[int]], what: str) -> None:
+        self._size, self._what, self._matrix = len(rows), what, _library().fmpz_mat(rows)
+        self._entry_bits = max((max(map(int.bit_length, row)) for row in rows), default=0)
 
-    def __init__(self, rows: Mapping[int, Mapping[int, int]], what: str) -> None:
-        self._unknowns, self._what = list(rows), what
-        self._determinant_bits = sum(row[i].bit_length() for i, row in rows.items())
-        self._guard(self._determinant_bits)
-        entries = [[row.get(j, 0) for j in rows] for row in rows.values()]
-        self._matrix = _library().fmpz_mat(entries)
-        self.determinant = int(self._matrix.det())
+    def determinant(self, factor: int, divisor: int, bits: int) -> int:
+        """The determinant times factor/divisor, which must be an integer of at most this length.
 
-    def solve(self, right: Mapping[int, int]) -> dict[int, int]:
-        """The solution for this right-hand side, times the determinant."""
-        bits = self._determinant_bits + max(map(int.bit_length, right.values()))
-        self._guard(bits)
-        solution = self._matrix.solve(_library().fmpz_mat([[right[i]] for i in self._unknowns]))
-        entries = polled(solution.entries(), self._what, bits)
-        return {
-            i: int((x * self.determinant).p) for i, x in zip(self._unknowns, entries, strict=True)
-        }
+        That may be far shorter than the determinant, so it is put together from its remainders.
+        """
+        refuse_if_hopeless(dense_steps(self._size, self._entry_bits, bits), self._what)
+        value, modulus, primes = 0, 1, map(_prime, count())
+        while modulus.bit_length() <= bits + 1:
+            refuse_if_too_long(self._size**3 // 300, self._what)
+            if unit := int(divisor % (p := next(primes))):
+                part = int(_library().nmod_mat(self._matrix, p).det()) * int(factor % p)
+                value += modulus * ((part - value % p * unit) * pow(modulus % p * unit, -1, p) % p)
+                modulus *= p
+        return value if 2 * value < modulus else value - modulus
 
-    def _guard(self, bits: int) -> None:
-        """FLINT works modulo one prime for each word of the answer, which has this length."""
-        size = len(self._unknowns)
-        refuse_if_too_long(size**2 * bits * (size + bits // 8) // 400_000, self._what)
+    def solve(self, right: Sequence[int], factor: int) -> list[Any]:
+        """The solution for this right-hand side, times a factor that makes it whole."""
+        if not right:
+            return []
+        bits = factor.bit_length() + max(x.bit_length() for x in right)
+        refuse_if_too_long(dense_steps(self._size, self._entry_bits, bits) // 4, self._what)
+        solution = self._matrix.solve(_library().fmpz_mat([[x] for x in right]))
+        return [x.p * (factor // x.q) for x in polled(solution.entries(), self._what, bits)]

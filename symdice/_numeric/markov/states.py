@@ -21,7 +21,7 @@ def is_worth_merging(chain: Chain, asked: RunReadout) -> bool:
         return True
     if isinstance(asked, StateAfter):
         return asked.count > _FEW_STEPS
-    return lumping.has_large_cycle(chain)
+    return lumping.has_large_cycle(chain) and not absorption.has_quick_cycles(chain)
 
 
 def stand_ins(run: core.Run) -> Sequence[Outcome]:

@@ -15,7 +15,7 @@ from typing import Any
 from sympy import And, Basic, Dummy, Eq, Expr, Ne, Not, Or, Piecewise, S, binomial
 
 from symdice._algebra.inequalities.regions import Region
-from symdice._algebra.markov.absorption import visit_equations
+from symdice._algebra.markov.absorption import visit_systems
 from symdice._algebra.markov.chains import Chain
 from symdice._algebra.markov.lumping import lumped
 from symdice._algebra.measure import Measure, weight_expression
@@ -150,8 +150,8 @@ def _against_zero(relation: Any, chance: Expr, region: Region) -> Basic:
 
 def _no_closed_cycle(chain: Chain) -> Iterator[Basic]:
     """That no cycle is closed, which is when the determinant of its equations is 0."""
-    for component in chain.cycles:
-        yield Ne(weight_expression(visit_equations(chain, component).determinant), 0)
+    for system in visit_systems(chain).values():
+        yield Ne(weight_expression(system.determinant), 0)
 
 
 def _never_below(node: Core, least: int, region: Region) -> Iterator[Basic]:

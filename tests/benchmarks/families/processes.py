@@ -179,7 +179,7 @@ def grid_game(random, states):
 
 
 def grid(random, size):
-    return mean_steps(*grid_game(random, scaled(size, 175, 1400)))
+    return mean_steps(*grid_game(random, scaled(size, 200, 1000)))
 
 
 def cycle(random, size):
