@@ -48,12 +48,14 @@ class Measure(Generic[K]):
 
     weights: Mapping[K, Any]
     total: Any
+    base: int = 1
+    """A hint for `reduced_rationals`."""
 
     @classmethod
     def of(cls, weights: Mapping[K, "int | Fraction | Expr"]) -> "Measure[K]":
         """The distribution with these relative weights."""
         values: list[Any] = list(weights.values())
-        if any(isinstance(value, Expr) for value in polled(values, _WHAT)):
+        if any(issubclass(kind, Expr) for kind in set(map(type, values))):
             values = _as_polynomials(values)
         else:
             values = over_one_denominator(values).numerators
@@ -71,7 +73,7 @@ class Measure(Generic[K]):
     def chances(self) -> dict[K, Expr]:
         """The chance of each outcome, as a SymPy rational or a quotient of factored polynomials."""
         if isinstance(self.total, int):
-            rationals = reduced_rationals(list(self.weights.values()), self.total)
+            rationals = reduced_rationals(list(self.weights.values()), self.total, self.base)
             return dict(zip(self.weights, rationals, strict=True))
         total = weight_expression(self.total)
         return {outcome: weight_expression(w) / total for outcome, w in self.weights.items()}

@@ -68,6 +68,7 @@ from symdice.errors import RuleError, UnsupportedError
 
 _TERMS_PER_STATE = 8
 """About how many chances of going on the whole law of a wait takes, for each state."""
+_MOST_FACTORS = 16
 _SPARE_STATES = 10
 """Added to the number of states, so that a short window never asks for the whole law."""
 
@@ -85,8 +86,8 @@ def law(node: Core) -> Law:
     match node:
         case core.Constant(value):
             return Law(value)
-        case core.Draw():
-            return _tabulated_law(node)
+        case core.Draw(faces):
+            return finite.law_of_faces(faces)
         case core.Sum() | core.Repeat() | core.Combine():
             return _law_within(node, EVERYTHING)
         case core.Map(function, source):
@@ -219,6 +220,19 @@ def branch_shares(node: core.Bind) -> Measure[Core]:
     return finite.shares(node.branches, columns(node.source))
 
 
+def _factors(product: core.Combine) -> list[Core]:
+    """The operands, with tabulated products among them opened up while there are few."""
+    factors, unopened = list[Core](), list(product.operands)
+    while unopened:
+        part = unopened.pop()
+        has_room = len(factors) + len(unopened) < _MOST_FACTORS
+        if has_room and isinstance(part, core.Combine) and part.op == "*" and is_tabulated(part):
+            unopened += part.operands
+        else:
+            factors.append(part)
+    return factors
+
+
 def _only_relabels(node: Core) -> bool:
     """Whether this is a `Bind` whose branches are plain outcomes."""
     return isinstance(node, core.Bind) and all(
@@ -239,6 +253,8 @@ def _tabulate(node: Core) -> Measure[Any]:
             return finite.as_sizes(measure(count)).bind(
                 lambda size: finite.added(measure(member), size)
             )
+        case core.Combine("*", _) if not node.symbols:
+            return finite.multiplied([*map(measure, _factors(node))])
         case core.Sum(parts) | core.Combine(_, parts):
             return finite.composed(node, {x: far_steps.operand(node, x, EVALUATOR) for x in parts})
         case core.Map(_, source):

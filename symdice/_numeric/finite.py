@@ -41,8 +41,28 @@ _ITEMS_PER_POLL = 20_000
 def of_faces(faces: Sides | Weights) -> Measure[Any]:
     if isinstance(faces, Weights):
         return Measure.of(dict(faces.items))
+    return Measure(dict.fromkeys(range(1, _sides(faces) + 1), 1), faces.count)
+
+
+def law_of_faces(faces: Sides | Weights) -> Law:
+    if isinstance(faces, Weights):
+        return Law.of_weights(of_faces(faces).weights)
+    return Law(1, {(1,) * _sides(faces): 1})
+
+
+def _sides(faces: Sides) -> int:
     require_room("a die with this many sides", without_symbols(faces).count)
-    return Measure(dict.fromkeys(range(1, faces.count + 1), 1), faces.count)
+    return int(faces.count)
+
+
+def multiplied(factors: Sequence[Measure[int]]) -> Measure[int]:
+    """The product of independent rolls.
+
+    The last step takes most of the time, in proportion to the outcomes of its factor. So the
+    factors with the fewest come last.
+    """
+    in_order = sorted(factors, key=lambda factor: -len(factor.weights))
+    return reduce(lambda product, factor: product.product(factor, mul), in_order)
 
 
 def as_sizes(counts: Measure[int]) -> Measure[int]:

@@ -245,7 +245,8 @@ class Law:
         """Each possible outcome of a finite law, with a weight."""
         row = self.listed or self.terms(self.shift, self.transient_end).numerators
         poll(integers.WHAT)
-        return Measure({k: weight for k, weight in enumerate(row, self.shift) if weight}, sum(row))
+        weights = {k: weight for k, weight in enumerate(row, self.shift) if weight}
+        return Measure(weights, sum(row), self.base)
 
     def as_walks(self) -> tuple[Measure[int], Factors]:
         """A law that is bounded below, as a finite start plus independent walks.

@@ -225,6 +225,10 @@ def maximum(a: Law, b: Law) -> Law:
         return a
     if a.high is not None and b.low is not None and a.high <= b.low:
         return b
+    if a.listed and b.listed:
+        start, end = max(a.shift, b.shift), max(a.transient_end, b.transient_end)
+        both = dense.termwise_product(*(_running_totals(x, start, end) for x in (a, b)))
+        return Law.of(start, dense.differences(both)[:-1])
     upper = c_finite.tail_of_sum(
         [a.upper, b.upper, c_finite.hadamard([(a.upper, 1), (b.upper, 1)])]
     )
@@ -238,6 +242,12 @@ def maximum(a: Law, b: Law) -> Law:
         return Terms(list(map(sub, both[1:], both)), over_x * over_y)
 
     return Law.of_terms(terms, (start, max(a.transient_end, b.transient_end, start)), upper, lower)
+
+
+def _running_totals(law: Law, start: int, end: int) -> list[int]:
+    """The weight of at most k, for k in start..end, of a listed law that overlaps that range."""
+    totals = list(accumulate(law.listed))
+    return totals[start - law.shift :] + totals[-1:] * (end - law.transient_end)
 
 
 def minimum(a: Law, b: Law) -> Law:

@@ -20,7 +20,7 @@ class SparseLaw:
     def __init__(self, table: Measure[int]) -> None:
         self.outcomes, self.total = sorted(table.weights), table.total
         self._weights = table.weights
-        self._below = [0, *accumulate(table.weights[outcome] for outcome in self.outcomes)]
+        self._below = [0, *accumulate(map(table.weights.__getitem__, self.outcomes))]
 
     @property
     def support(self) -> Interval:
@@ -34,6 +34,11 @@ class SparseLaw:
         wanted = -(-q.numerator * self.total // q.denominator)
         return self.outcomes[bisect_left(self._below, wanted) - 1]
 
+    def between(self, low: int, high: int) -> Measure[int]:
+        """The part from `low` to `high`, in rising order."""
+        inside = self.outcomes[bisect_left(self.outcomes, low) : bisect_right(self.outcomes, high)]
+        return Measure({outcome: self._weights[outcome] for outcome in inside}, self.total)
+
     def censored(self, window: Interval) -> Law:
         """The law of the outcome, once it is held within the window and within its own ends."""
         least, greatest = self.support
@@ -42,7 +47,7 @@ class SparseLaw:
         if low == high:
             return Law(low)
         first, last = bisect_right(self.outcomes, low), bisect_left(self.outcomes, high)
-        inside = {outcome: self._weights[outcome] for outcome in self.outcomes[first:last]}
+        inside = self.between(low + 1, high - 1).weights
         return Law.of_weights(
             {**inside, low: self._below[first], high: self.total - self._below[last]}
         )

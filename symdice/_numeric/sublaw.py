@@ -130,5 +130,11 @@ def rolled_again(round: Law, again: Match) -> Law:
 
 
 def absolute(law: Law) -> Law:
+    if law.low is not None and law.low >= 0:
+        return law
+    if law.high is not None and law.high <= 0:
+        return law.mirror
+    if law.finite:
+        return Law.of_weights(law.measure().map(abs).weights)
     below = between(law, None, -1)
     return (SubLaw(below.law.mirror, below.chance) + between(law, 0, None)).law

@@ -14,12 +14,13 @@ from typing import Any
 
 from symdice._algebra.batches import polled
 from symdice._algebra.integers import WHAT
-from symdice._limits.deadline import refuse_if_hopeless, refuse_if_too_long
+from symdice._limits.deadline import poll, refuse_if_hopeless, refuse_if_too_long
 from symdice._limits.sizes import limit
 
 DENSE_TERMS = 16
 """With more terms than this, FLINT's product is quicker than one pass in Python for each term."""
 _PRIME_BITS = 62
+_CALL_STEPS = 300
 _WORKING_COPIES = 4
 """A product is left to FLINT only if the limit 'memory' holds it this many times."""
 
@@ -42,21 +43,42 @@ def can_multiply(size: int, bits: int) -> bool:
     return _WORKING_COPIES * megabytes <= limit("memory") and is_available()
 
 
+def product_steps(factors: Sequence[tuple[Sequence[int], int]], size: int, bits: int) -> int:
+    """An estimate for `product`, with the conversions."""
+    powers = sum([min(_power_steps(f, e, size, bits)) for f, e in factors if e > 1])
+    return _CALL_STEPS + powers + size * (5 + bits // 500 + (len(factors) - 1) * (1 + bits // 40))
+
+
+def _power_steps(f: Sequence[int], exponent: int, size: int, bits: int) -> tuple[int, int]:
+    """Estimates for the whole power, and for its first `size` coefficients alone.
+
+    FLINT has Miller's recurrence only for the whole, and otherwise squares repeatedly.
+    """
+    whole, by_squaring = exponent * (len(f) - 1) + 1, 1 + bits // 40
+    by_recurrence = 1 + len(f) * (1000 + bits) // 4000
+    return whole * min(by_recurrence, by_squaring), size * 2 * by_squaring
+
+
 def product(factors: Sequence[tuple[Sequence[int], int]], size: int, bits: int) -> list[int]:
     """The first `size` coefficients of a product of polynomials, each to a power above 0.
 
     `bits` bounds the length of a coefficient of the product.
     """
     total = None
+    refuse_if_too_long(2 * product_steps(factors, size, bits), WHAT)
     for coefficients, exponent in factors:
-        refuse_if_too_long(size * (bits + 200) // 20, WHAT)
+        poll(WHAT)
         factor = _library().fmpz_poly(list(coefficients))
         if exponent > 1:
-            is_whole = exponent * factor.degree() < size
-            factor = factor**exponent if is_whole else factor.pow_trunc(exponent, size)
+            length = exponent * factor.degree() + 1
+            whole, first = _power_steps(coefficients, exponent, size, bits)
+            if length <= size or (whole < first and can_multiply(length, bits)):
+                factor **= exponent
+            else:
+                factor = factor.pow_trunc(exponent, size)
         total = factor if total is None else total.mul_low(factor, size)
     assert total is not None
-    leading = list(map(int, polled(total.coeffs()[:size], WHAT)))
+    leading = list(map(int, polled(total.truncate(size).coeffs(), WHAT)))
     return leading + [0] * (size - len(leading))
 
 

@@ -6,7 +6,8 @@ product, so one long multiplication does all the work. See von zur Gathen and Ge
 Computer Algebra, section 8.4.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from math import prod
 
 from symdice._algebra.batches import polled
 from symdice._algebra.integers import WHAT, long_product
@@ -19,6 +20,15 @@ def product(a: Sequence[int], b: Sequence[int], slot: int) -> list[int]:
     [3, 2, -8]
     """
     return _unpack(long_product(_pack(a, slot), _pack(b, slot)), slot, len(a) + len(b) - 1)
+
+
+def product_of_powers(factors: Mapping[tuple[int, ...], int], slot: int, count: int) -> list[int]:
+    """Its `count` coefficients, for a product that is short enough to take without a poll.
+
+    >>> product_of_powers({(1, 1): 2, (1, -1): 1}, 1, 4)
+    [1, 1, -1, -1]
+    """
+    return _unpack(prod([_pack(f, slot) ** e for f, e in factors.items()]), slot, count)
 
 
 def _pack(a: Sequence[int], slot: int) -> int:

@@ -18,11 +18,14 @@ Fraction(573147844013817084101, 1)
 from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
+from functools import reduce
+from itertools import compress, count
 from math import lcm, prod
+from operator import or_
 
 from symdice._algebra.batches import WORD_BITS, polled
 from symdice._algebra.integers import WHAT, product_steps
-from symdice._algebra.polynomials import dense, flint
+from symdice._algebra.polynomials import dense, flint, kronecker
 from symdice._algebra.polynomials.dense import Factors, Poly
 from symdice._algebra.rationals import ratio
 from symdice._algebra.series.terms import Terms, over_one_denominator
@@ -32,6 +35,11 @@ from symdice.errors import LimitError
 
 _MOST_TERM_PAIRS = 1_000_000
 """A factor joins the recurrence only if its product with the others is at most this much work."""
+_MOST_SHIFTED = 10**10
+"""The same goes for the bits that are shifted to count the terms of that product."""
+_FEW_TERMS = 4
+_MOST_PACKED_BITS = 12_000
+"""A polynomial that fits into an integer of this length is quickest to work out as one."""
 _DISTANT_INDEX = 10_000
 _FEW_COEFFICIENTS = 30
 """A series jumps to at most this many coefficients, and only beyond the distant index."""
@@ -62,6 +70,8 @@ def expand(factors: Factors, size: int) -> Terms:
     """The first `size` coefficients of a product of powers f**e, each with f(0) != 0.
 
     High powers share one recurrence, and the others are multiplied or divided in one at a time.
+    If that is estimated to take longer than FLINT does, the positive powers go to FLINT.
+    A short polynomial is found by Kronecker substitution.
     Everything is scaled by a common denominator before any division, so each division is exact.
 
     >>> expand({(4, 1): 1, (6, -1): -1}, 3)
@@ -74,13 +84,19 @@ def expand(factors: Factors, size: int) -> Terms:
         return Terms([*only[:size], *[0] * (size - len(only))], 1)
     bits = _bit_bound(factors, size)
     require_room(WHAT, size, bits)
-    joint, separate = _split_for_recurrence(_sparser(factors))
+    length = dense.degree(factors) + 1
+    if length * (bits + 8) < _MOST_PACKED_BITS and min(factors.values()) > 0:
+        whole = kronecker.product_of_powers(factors, (bits + 1) // 8 + 1, length)
+        return Terms(whole[:size] + [0] * (size - length), 1)
+    joint, separate, terms = _split_for_recurrence(_sparser(factors))
     divisors = {f: -e for f, e in factors.items() if e < 0}
+    if _is_quicker_in_flint(factors, size, bits, terms):
+        return _by_flint(factors, size)
     denominator = prod([abs(f[0]) ** e for f, e in divisors.items()])
     denominator *= lcm(*[f[0] ** _denominator_growth(f, size) for f in divisors])
     recurrence_divides = any(e < 0 and f in divisors for f, e in joint.items())
     first_scale = denominator if recurrence_divides else 1
-    numerators = _by_recurrence(joint, size, first_scale, bits)
+    numerators = _by_recurrence(joint, size, first_scale)
     for f, e in sorted(separate.items(), key=lambda item: len(item[0])):
         for _ in range(e):
             numerators = dense.multiply(numerators, f, size)
@@ -89,6 +105,27 @@ def expand(factors: Factors, size: int) -> Terms:
         for _ in range(-e):
             numerators = dense.divide_series(numerators, f, size)
     return Terms(numerators + [0] * (size - len(numerators)), denominator)
+
+
+def _is_quicker_in_flint(factors: Factors, size: int, bits: int, terms: int) -> bool:
+    """Whether `_by_flint` beats a recurrence that takes so many products for each coefficient."""
+    powers = [(f, e) for f, e in factors.items() if e > 0]
+    if terms <= _FEW_TERMS or not powers:
+        return False
+    steps = flint.product_steps(powers, size, bits)
+    if divisors := {f: e for f, e in factors.items() if e < 0}:
+        steps += flint.product_steps([((), 1), ((), 1)], size, bits)
+        terms -= _split_for_recurrence(divisors)[2]
+    return steps < size * terms * (3000 + bits) // 2000 and flint.can_multiply(size, bits)
+
+
+def _by_flint(factors: Factors, size: int) -> Terms:
+    powers = {f: e for f, e in factors.items() if e > 0}
+    numerators = flint.product(list(powers.items()), size, _bit_bound(powers, size))
+    if len(powers) == len(factors):
+        return Terms(numerators, 1)
+    series, denominator = expand({f: e for f, e in factors.items() if e < 0}, size)
+    return Terms(dense.multiply(numerators, series, size), denominator)
 
 
 def _total_degree(factors: Factors) -> int:
@@ -125,23 +162,26 @@ def _sparser(factors: Factors) -> Factors:
     return rewritten
 
 
-def _split_for_recurrence(factors: Factors) -> tuple[Factors, Factors]:
+def _split_for_recurrence(factors: Factors) -> tuple[Factors, Factors, int]:
     """The powers that are worth one joint recurrence, and those to apply one at a time.
 
     For each coefficient, applying f**e takes |e| products for each term of f. In the recurrence it
-    takes about three operations for each term that f adds to P. The smaller count wins.
+    takes about three operations for each term that f adds to P. The smaller count wins. The third
+    result is the work for each coefficient, in terms of a recurrence.
     """
-    joint, separate, support = {}, {}, {0}
+    joint, separate, products = {}, {}, 0
+    support = 1  # a bit for each power of z in P
     for f, e in sorted(factors.items(), key=lambda item: -abs(item[1])):
-        if abs(e) > 1 and len(f) > 1 and len(support) * dense.term_count(f) < _MOST_TERM_PAIRS:
+        terms = dense.term_count(f)
+        if abs(e) > 1 and len(f) > 1 and terms * (len(f) + support.bit_length()) < _MOST_SHIFTED:
             poll(WHAT)
-            powers = [i for i, c in enumerate(f) if c]
-            wider_support = {i + j for i in support for j in powers}
-            if 3 * (len(wider_support) - len(support)) < abs(e) * len(powers):
-                joint[f], support = e, wider_support
+            wider = reduce(or_, map(support.__lshift__, compress(count(), f)))
+            pairs, added = support.bit_count() * terms, wider.bit_count() - support.bit_count()
+            if pairs < _MOST_TERM_PAIRS and 3 * added < abs(e) * terms:
+                joint[f], support = e, wider
                 continue
-        separate[f] = e
-    return joint, separate
+        separate[f], products = e, products + abs(e) * terms
+    return joint, separate, support.bit_count() + products // 3
 
 
 def _recurrence(factors: Factors) -> list[tuple[int, int, int]]:
@@ -165,17 +205,11 @@ def _recurrence(factors: Factors) -> list[tuple[int, int, int]]:
     return [(i, q[i] + i * p[i], p[i]) for i in range(1, len(p)) if p[i] or q[i]]
 
 
-def _by_recurrence(factors: Factors, size: int, scale: int, bits: int) -> list[int]:
-    """The first coefficients of `scale` times the product: integers of about `bits` bits at most.
-
-    A recurrence with many terms is slower than FLINT's powers, which need positive exponents.
-    """
+def _by_recurrence(factors: Factors, size: int, scale: int) -> list[int]:
+    """The first coefficients of `scale` times the product, which must be integers."""
     if not factors:
         return [scale]
     recurrence = _recurrence(factors)
-    is_dense = len(recurrence) > flint.DENSE_TERMS and min(factors.values()) > 0
-    if is_dense and flint.can_multiply(size, bits):
-        return dense.scaled(flint.product(list(factors.items()), size, bits), scale)
     first = scale * prod([f[0] ** e for f, e in factors.items() if e > 0])
     first //= prod([f[0] ** -e for f, e in factors.items() if e < 0])
     constant, order = prod([f[0] for f in factors]), recurrence[-1][0]

@@ -47,7 +47,8 @@ def over_one_denominator(values: Sequence[Fraction | int]) -> Terms:
     >>> over_one_denominator([Fraction(1, 2), Fraction(1, 3), 2])
     Terms(numerators=[3, 2, 12], denominator=6)
     """
-    denominator = common_multiple([value.denominator for value in values])
+    if (denominator := common_multiple([value.denominator for value in values])) == 1:
+        return Terms([x.numerator for x in values], 1)
     bits = denominator.bit_length()
     require("memory", bytes_for(len(values), bits // 2) >> 20, WHAT)
     numerators = [x.numerator * (denominator // x.denominator) for x in polled(values, WHAT, bits)]

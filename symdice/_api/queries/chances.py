@@ -9,8 +9,8 @@ from symdice._api.queries.requirements import integer_core
 from symdice._limits.deadline import refuse_if_hopeless, tracked
 from symdice._limits.sizes import require
 from symdice._numeric import windows
-from symdice._numeric.evaluate import measure, support
-from symdice._numeric.sparse import extent
+from symdice._numeric.evaluate import measure, sparse_law, support
+from symdice._numeric.sparse import extent, is_tabulated
 from symdice._rules import values
 from symdice._rules.building import dice_verbs
 from symdice._rules.core.constructs import Core
@@ -82,6 +82,11 @@ def pmfs(rule: Rule, low: int, high: int) -> list[Expr]:
 
 def column(node: Core, question: str, low: int, high: int) -> list[Expr]:
     """The answer to a question at each outcome from `low` to `high`, where there are no symbols."""
+    if question == "pmf" and is_tabulated(node):
+        chances: list[Expr] = [S.Zero] * (high - low + 1)
+        for k, chance in sparse_law(node).between(low, high).chances().items():
+            chances[k - low] = chance
+        return chances
     law = windows.law_on(node, low, high)
     if question == "pmf":
         return reduced_rationals(*law.terms(low, high), law.base)

@@ -92,7 +92,7 @@ class Weights(Node):
 
 def check_weights(weights: list[Number], owner: str, part: str) -> None:
     for weight in weights:
-        if weight < 0 if isinstance(weight, Fraction) else weight.is_negative:
+        if weight.numerator < 0 if isinstance(weight, Fraction) else weight.is_negative:
             raise RuleError(f"a weight cannot be negative, but {owner} has {shown(weight)}")
     if all(weight == 0 for weight in weights):
         raise RuleError(f"{owner} is empty: it needs at least one {part} with a weight above 0")

@@ -3,8 +3,9 @@
 import operator
 import random as global_random
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from math import comb, prod
+from types import SimpleNamespace
 
 from fixed import faces, flint_power, lea_die, lea_pool, lea_sum, power
 from work import Family, Work, scaled, whole
@@ -39,6 +40,11 @@ def terms_with(random, tuples, most):
     )
 
 
+def every_row(roll):
+    """With the impossible outcomes between the ends, as a table that is not yet paired up."""
+    return SimpleNamespace(items=partial(enumerate, whole(roll)))
+
+
 def products(random, size):
     terms = terms_with(random, scaled(size, 200, 10**10), 9)
     if random.random() < 1 / 3:
@@ -49,7 +55,9 @@ def products(random, size):
         "the median": (lambda roll: roll.median(), lambda die: die.median_low()),
         "a chance": (lambda roll: roll.at_least(target), lambda die: die.probability(">=", target)),
     }
-    question = random.choice(["all", *questions])
+    if prod(count * sides + bonus for count, sides, bonus in terms) < 10**6:
+        questions["every row"] = (every_row, lambda die: die)
+    question = random.choice(sorted(questions))
     ours, theirs = questions[question]
 
     def build(library):
