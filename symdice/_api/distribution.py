@@ -715,11 +715,12 @@ class Joint:
         >>> (n @ d(3)).tally(a=1, b=2).probability(a=k, b=0)
         binomial(n, k)/3**n
         """
-        from symdice._api.queries import joint as joint_queries
-
         test, wanted = read_condition(condition, counts, self.names)
         if test is not None and not wanted:
-            return roll_of(self._counts.scored(test)).pmf(1)
+            chance = self._counts.listed_chance(test)
+            return roll_of(self._counts.scored(test)).pmf(1) if chance is None else chance
+        from symdice._api.queries import joint as joint_queries
+
         if test is None and len(wanted) == 1:
             return self.marginal(self.names[wanted[0][0]]).pmf(wanted[0][1])
         return with_hooks(joint_queries.probability(self._counts, test, wanted))

@@ -11,11 +11,10 @@ all alike. For steps in several directions, see `cells`.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
-from itertools import accumulate
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
@@ -23,8 +22,9 @@ from symdice._algebra.measure import Measure
 from symdice._algebra.polynomials import dense
 from symdice._algebra.rationals import ratio
 from symdice._limits.deadline import poll, refuse_if_hopeless, tracked
-from symdice._limits.sizes import require, require_room
+from symdice._limits.sizes import require_room
 from symdice._numeric import finite, operations
+from symdice._numeric.joint.packing import WHAT, Packing, convolved
 from symdice._numeric.law import Law, walk_steps
 from symdice._numeric.refusals import no_formula
 from symdice._numeric.sublaw import IMPOSSIBLE, SubLaw, between
@@ -35,10 +35,8 @@ from symdice._rules.core.keeps import KeptSum
 from symdice._rules.core.loop import solve_loop
 from symdice._rules.outcomes import Outcome, sort_key
 from symdice._rules.syntax.nodes import faces_in
-from symdice._rules.syntax.recorded import CountFunction, CountPieces, Counts, CountTable, dot
+from symdice._rules.syntax.recorded import CountFunction, CountPieces, Counts, CountTable
 from symdice.errors import RuleError, UnsupportedError
-
-WHAT = "tallying this pool"
 
 Walk: TypeAlias = tuple[tuple[Counts, Fraction], ...]
 """Each step, none of them zero, with its chance. With the chance that is left, the walk ends."""
@@ -177,56 +175,9 @@ def added(terms: Sequence[tuple[JointCounts, int]], zero: Counts) -> JointCounts
     walks: Counter[Walk] = Counter()
     for part, copies in plain:
         walks.update({walk: times * copies for walk, times in part.walks.items()})
-    starts = _convolved([(part.starts, copies) for part, copies in plain], len(zero))
+    starts = convolved([(part.starts, copies) for part, copies in plain], len(zero))
     mixtures = (term for term, copies in terms if len(term.parts) > 1 for _ in range(copies))
     return reduce(mul, mixtures, JointCounts([Part(starts, +walks)]))
-
-
-class Packing:
-    """Tuples within a box as the digits of one integer, so that adding integers adds tuples."""
-
-    def __init__(self, terms: Iterable[tuple[Iterable[Counts], int]], width: int) -> None:
-        """The box holds every sum of so many tuples from each term."""
-        self._lows, self._sizes = [0] * width, [1] * width
-        for tuples, copies in terms:
-            for i, column in enumerate(zip(*tuples, strict=True)):
-                self._lows[i] += copies * min(column)
-                self._sizes[i] += copies * (max(column) - min(column))
-        self._places = tuple(accumulate(self._sizes[:-1], mul, initial=1))
-
-    def pack(self, counts: Counts) -> int:
-        return dot(self._places, counts)
-
-    def unpacked(self, packed: Measure[int]) -> Measure[Counts]:
-        size, width = len(packed.weights), len(self._places)
-        require("memory", size * (width + 12) * 16 >> 20, WHAT)
-        least = self.pack(tuple(self._lows))
-        keys = [key - least for key in packed.weights]
-        digits = zip(self._places, self._sizes, self._lows, strict=True)
-        columns = [[key // place % base + low for key in keys] for place, base, low in digits]
-        tuples = zip(*columns, strict=True)
-        return Measure(dict(zip(tuples, packed.weights.values(), strict=True)), packed.total)
-
-
-def _convolved(terms: Sequence[tuple[Measure[Counts], int]], width: int) -> Measure[Counts]:
-    """The sum of so many tuples from each measure, added one at a time.
-
-    Those that move the fewest counts go first, which keeps the table short for longest.
-    """
-    if len(terms) == 1 and terms[0][1] == 1:
-        return terms[0][0]
-    packing = Packing([(each.weights, copies) for each, copies in terms], width)
-    total = Measure({0: 1}, 1)
-    for each, copies in sorted(terms, key=lambda term: _counts_moved(term[0])):
-        packed = each.map(packing.pack)
-        for _ in range(copies):
-            require("memory", len(total.weights) * (width + 12) * 16 >> 20, WHAT)
-            total *= packed
-    return packing.unpacked(total)
-
-
-def _counts_moved(each: Measure[Counts]) -> int:
-    return sum(map(any, zip(*each.weights, strict=True)))
 
 
 def packed_keep(kept: KeptSum, readout: Readout, members: int | None) -> tuple[Packing, KeptSum]:

@@ -11,7 +11,7 @@ from typing import Any, assert_never
 from symdice._algebra.measure import Measure, weight_expression
 from symdice._limits.deadline import keep, refuse_if_hopeless
 from symdice._limits.sizes import bytes_for, require_room
-from symdice._numeric.joint.tallies import Packing
+from symdice._numeric.joint.packing import Packing
 from symdice._numeric.pools import patterns, weighted_ranks
 from symdice._numeric.pools.conditioned import WHAT, Batch, Mixture, Origin, faces_of, size_of
 from symdice._numeric.pools.multiset_evaluation import Undealt, Unread, every_hand, fold

@@ -4,18 +4,22 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from types import FunctionType
 from typing import Any
 
 from sympy import Expr
 
-from symdice._api.callbacks.calling import guarded
+from symdice._api.callbacks.calling import guarded, note_argument
 from symdice._api.callbacks.vetting import Vetting
 from symdice._api.callbacks.watching import truth
+from symdice._limits.deadline import tracked
 from symdice._rules import values
 from symdice._rules.syntax.count_formulas import CountValues
+from symdice._rules.syntax.recorded import Counts
 from symdice.errors import RuleError
 
 Function = Callable[..., Any]
+CALLS_PER_POLL = 16
 
 
 def require_counts(asked: Iterable[Any], names: Sequence[str]) -> None:
@@ -37,9 +41,20 @@ def of_all_counts(function: Function, names: Sequence[str]) -> Function:
     >>> of_all_counts(lambda a, b: a - b, ["hits", "ones"])(4, 1)
     3
     """
+    return _vetted(function, _on_integers(function, tuple(names)))
+
+
+def _on_integers(function: Function, names: tuple[str, ...]) -> Function:
     if not callable(function):
         raise RuleError(f"expected a function of the counts, not {values.shown(function)}")
-    bound = _bound(guarded(function), _parameters(function), tuple(names))
+    if type(function) is FunctionType and not vars(function):  # `signature` is slow
+        code = function.__code__
+        if code.co_varnames[: code.co_argcount] == names and not code.co_kwonlyargcount:
+            return guarded(function)
+    return _bound(guarded(function), _parameters(function), names)
+
+
+def _vetted(function: Function, bound: Function) -> Function:
     vetting = cache(partial(Vetting, function))
 
     def on_vetted_counts(*counts: Any) -> Any:
@@ -95,14 +110,33 @@ class CountCondition:
         allowed = {name: sorted(values.faces(on, f"`{name}`")) for name, on in wanted.items()}
         self.as_written = function, allowed
         self._allowed = [(names.index(name), listed) for name, listed in allowed.items()]
-        self._test = None if function is None else of_all_counts(function, names)
+        self._test: Function = lambda *_: True
+        self._on_integers = self._test
+        if function is not None:
+            self._on_integers = _on_integers(function, tuple(names))
+            self._test = _vetted(function, self._on_integers)
 
     def __call__(self, *counts: Any) -> bool:
         for place, listed in self._allowed:
             if counts[place] not in listed:
                 return False
-        result = self._test is None or self._test(*counts)
+        result = self._test(*counts)
         return result if type(result) is bool else truth(result)
+
+    def weight_passing(self, weights: Mapping[Counts, int]) -> int:
+        """The weight of all the counts that pass, which are tried in rising order."""
+        listed, test, total = sorted(weights), self._on_integers, 0
+        for place, allowed in self._allowed:
+            listed = [counts for counts in listed if counts[place] in allowed]
+        for first in tracked(range(0, len(listed), CALLS_PER_POLL), "reading the counts"):
+            try:
+                for counts in listed[first : first + CALLS_PER_POLL]:
+                    if (result := test(*counts)) is True or (result is not False and truth(result)):
+                        total += weights[counts]
+            except Exception as error:
+                note_argument(error, counts)
+                raise
+        return total
 
 
 def read_condition(

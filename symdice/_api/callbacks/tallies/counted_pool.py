@@ -8,6 +8,7 @@ from typing import Any
 
 from sympy import Expr, S, Symbol
 
+from symdice._algebra.rationals import ratio, rational
 from symdice._api.callbacks.concolic import NotLinear
 from symdice._api.callbacks.linearity import Decision, affine_coefficients, decision_tree
 from symdice._api.callbacks.tallies import periodic, pieces, rays
@@ -96,6 +97,22 @@ class CountedPool:
         size, member = like_dice(lowered_counts(self.pool, self._kinds))
         is_plain = not (self.conditions or self.pool.symbols or isinstance(member, Loop))
         return is_plain and size > _MOST_DICE_TO_LIST
+
+    def listed_chance(self, test: CountCondition) -> Expr | None:
+        """The chance of a test on bounded counts with no symbols or conditions, and else None.
+
+        No rule is kept, so the test need not be recorded as a table.
+        """
+        if self.is_conditional or self.pool.symbols or self._is_large():
+            return None
+        try:
+            joint = rays.joint_law(self.pool, self._kinds)
+        except UnsupportedError:
+            return None
+        if joint.directions():
+            return None
+        ((starts, _),) = joint.parts
+        return rational(ratio(test.weight_passing(starts.weights), starts.mass))
 
     def scored(self, function: Function) -> Rule:
         """The roll whose outcome is a function of all the counts, given the conditions."""

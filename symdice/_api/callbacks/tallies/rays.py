@@ -11,7 +11,7 @@ from typing import Any
 from symdice._api.callbacks.calling import CallingOn, note_argument
 from symdice._api.callbacks.concolic import NotLinear
 from symdice._api.callbacks.linearity import SPOT_CHECKS, linear_tail
-from symdice._api.callbacks.tallies.arguments import Function
+from symdice._api.callbacks.tallies.arguments import CALLS_PER_POLL, Function
 from symdice._api.callbacks.tallies.pieces import not_followed
 from symdice._limits.deadline import refuse_if_hopeless, tracked
 from symdice._limits.sizes import require
@@ -24,7 +24,6 @@ from symdice._rules.syntax.recorded import Counts, CountTable, Values, base_poin
 
 Ray = tuple[Counts, Values, int]
 """The first counts, the values from there on, and the slope after the last value."""
-_CALLS_PER_POLL = 16
 _WHAT = "reading the counts"
 
 
@@ -74,8 +73,8 @@ def ray_table(
         starts = sorted(joint.starts())
         points = [
             (start, (None if allowed and allowed(start) is None else value_at(start),), 0)
-            for first in tracked(range(0, len(starts), _CALLS_PER_POLL), _WHAT)
-            for start in starts[first : first + _CALLS_PER_POLL]
+            for first in tracked(range(0, len(starts), CALLS_PER_POLL), _WHAT)
+            for start in starts[first : first + CALLS_PER_POLL]
         ]
         return CountTable(frozenset(points), (0,) * len(points[0][0]))
 
