@@ -1,5 +1,6 @@
 """The functions that start a roll, combine several, or read a chance off one."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
@@ -53,7 +54,10 @@ def _die(faces: Any) -> Distribution:
     if isinstance(faces, Mapping):
         items = list(zip(faces, values.weights(list(faces.values())), strict=True))
     else:
-        items = [(face, Fraction(1)) for face in values.as_list(faces, "the faces")]
+        listed = values.as_list(faces, "the faces")
+        are_plain = all(type(face) in (int, str) for face in listed)
+        copies = Counter(listed).items() if are_plain else [(face, 1) for face in listed]
+        items = [(face, Fraction(count)) for face, count in copies]
     if has_symbolic_faces([face for face, _ in items], are_keys=isinstance(faces, Mapping)):
         return roll_of(nodes.Mixture(tuple((rule_of(f, "a face"), w) for f, w in items)))
     return roll_of(nodes.Die(face_tables.weights((outcome(f, "a face"), w) for f, w in items)))

@@ -9,8 +9,10 @@ from symdice._rules.core.lower import lower, lower_face, lower_throw
 from symdice._rules.outcomes import Outcome
 from symdice._rules.syntax import nodes, pools
 from symdice._rules.syntax.nodes import Die, Rule
+from symdice._rules.visitors import memoized_visitor
 
 
+@memoized_visitor
 def scored_values(pool: Rule, verb: str) -> list[Outcome]:
     """The values that a die of the pool can show at the end. `verb` is named in a refusal.
 

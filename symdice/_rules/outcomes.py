@@ -36,6 +36,8 @@ def outcome(value: Any, what: str) -> Outcome:
     """
     if _is_plain(value) or (type(value) is tuple and len(value) < 9 and all(map(_is_plain, value))):
         return value
+    if type(value) is str and len(value) <= limit("text") and not _NUMBERS(value):
+        return value
     room = limit("parts")
 
     def read(item: Any, depth: int) -> Outcome:

@@ -120,4 +120,10 @@ def face_scores(rule: Rule, worth: Any, verb: str) -> dict[Outcome, int]:
         table = {face: call(function, face) for face in in_table_order(scored_values(rule, verb))}
     else:
         raise RuleError(f"{verb} takes a mapping or a function, not {values.shown(worth)}")
-    return {x: values.integer(v, f"the score of {values.shown(x)}") for x, v in table.items()}
+    return {x: _score(x, value) for x, value in table.items()}
+
+
+def _score(face: Outcome, value: Any) -> int:
+    if type(value) is int and value.bit_length() < 64:
+        return value
+    return values.integer(value, f"the score of {values.shown(face)}")
