@@ -29,17 +29,20 @@ from symdice._algebra.measure import Measure
 from symdice._limits.deadline import tracked
 from symdice._numeric import far_steps, finite, operations, piecewise, sublaw
 from symdice._numeric.joint import cells, tallies
+from symdice._numeric.joint.packing import WHAT as TALLYING
 from symdice._numeric.joint.tallies import JointCounts
 from symdice._numeric.law import Law
 from symdice._numeric.markov import first_passage, processes, states
 from symdice._numeric.pools import (
     conditioning,
+    last_throws,
     marking,
     order_statistics,
     pipeline,
     planner,
     readouts,
     renewal,
+    unordered,
 )
 from symdice._numeric.pools.keep_highest import WHAT
 from symdice._numeric.pools.multiset_evaluation import Unread
@@ -542,11 +545,16 @@ def unrolled(pool: core.Pool) -> Core:
     match pool_method(pool):
         case Method.PIPELINE:
             assert isinstance(throw, core.Throw) and isinstance(pool.readout, Summed)
-            return pipeline.total(throw, pool.readout.worth, *_pipeline_inputs(throw))
-        case Method.LAST_EXPLOSION:
-            assert isinstance(throw, core.Throw)
-            (before,) = conditioned_pools([readouts.before_last_explosion(pool)])
-            return readouts.with_last_explosion(pool, before)
+            counts, rolls = _pipeline_inputs(throw)
+            plain = unordered.total(throw, rolls) if planner.has_ordered_steps(throw) else None
+            return plain or pipeline.total(throw, pool.readout.worth, counts, rolls)
+        case Method.LAST_THROWS:
+            assert isinstance(pool.readout, Summed)
+            head, cuts = last_throws.before(pool), tuple[Cut, ...]()
+            if len(head.groups) == 1:
+                head, cuts = planner.for_a_sum(head, pool.readout, _has_bounded_counts(head))
+            dice_before: Measure[Any] = conditioned_pools([head])[0]
+            return last_throws.total(pool, dice_before, cuts)
         case Method.RENEWAL:
             dice = planner.plain_dice(throw)
             assert dice and isinstance(pool.readout, RankWeights)
@@ -649,7 +657,7 @@ def joint_counts(node: Core, width: int) -> JointCounts:
             for term in terms:
                 size, member = (1, term) if term.symbols else core.like_dice(term)
                 copies[member] += size
-            members = tracked(+copies, tallies.WHAT)
+            members = tracked(+copies, TALLYING)
             return tallies.added([(joint_counts(x, width), copies[x]) for x in members], zero)
         case core.Repeat(count, member):
             if not count.symbols and not support(count).is_finite:
@@ -657,7 +665,7 @@ def joint_counts(node: Core, width: int) -> JointCounts:
             return tallies.repeated(measure(count), joint_counts(member, width), zero)
         case core.Bind(source, branches):
             first, following = measure(source), dict(branches)
-            outcomes = tracked(first.weights, tallies.WHAT)
+            outcomes = tracked(first.weights, TALLYING)
             return tallies.mixed(first, {x: joint_counts(following[x], width) for x in outcomes})
         case core.Loop():
             return tallies.of_loop(node, measure(node.round), zero)

@@ -33,8 +33,8 @@ from symdice._algebra.rationals import ratio
 from symdice._limits.deadline import keep, poll, refuse_if_hopeless, tracked
 from symdice._limits.sizes import bytes_for, require_room
 from symdice._numeric import operations
+from symdice._numeric.joint.packing import WHAT
 from symdice._numeric.joint.tallies import (
-    WHAT,
     JointCounts,
     Part,
     Walk,

@@ -119,7 +119,10 @@ class Sweep:
     ) -> None:
         self._kinds = kinds = _kinds(pool, upwards)
         self._faces = sorted(set().union(*[kind.weights for kind in kinds]), reverse=not upwards)
-        self._depth, self._size = (depth := _depth(weights)), size
+        self._is_whole = (depth := _depth(weights)) == len(weights) and not size
+        if self._is_whole:  # then no throw gets past one more rank, which spares counting them
+            weights, depth = [*weights, 0], depth + 1
+        self._depth, self._size = depth, size
         self._running = running = [0, *accumulate(weights[:depth])]
         values = [*map(worth, self._faces)]
         self._sign = -1 if values[0] < values[-1] else 1  # so that the sums start short
@@ -146,7 +149,10 @@ class Sweep:
         return min(self._depth, kind.size, max(kind.weights.values()) if kind.dealt else kind.size)
 
     def run(self) -> dict[int, Any]:
-        """The weight of each sum. A state's code has the number taken, and then each kind's."""
+        """The weight of each sum. A state's code has the number taken, and then each kind's.
+
+        `done` has the throws that are past the last rank that counts, and `pending` the others.
+        """
         refuse_if_hopeless(self.steps // 8 if self._width else self._least_steps, WHAT)
         if self._width:
             require("memory", self._bytes >> 21, WHAT)
@@ -161,12 +167,13 @@ class Sweep:
                 cursor.show(self._faces[i], states)
             gap, edge = self._gaps[i], least if self._gaps[i] > 0 else most
             shifts, offset = [unit * gap * (x - edge) for x in running], offset + gap * edge
-            done += pending
-            pending = self._start(0)
-            for taken, sums in _with_the_rest(states, cursors, depth).items():
-                pending += sums << shifts[taken]
-                done += sums * -1
-            done <<= shifts[depth]
+            if not self._is_whole:
+                done += pending
+                pending = self._start(0)
+                for taken, sums in _with_the_rest(states, cursors, depth).items():
+                    pending += sums << shifts[taken]
+                    done += sums * -1
+                done <<= shifts[depth]
             states = {code: sums << shifts[code % depth] for code, sums in states.items()}
             if self._size:
                 above = self._values[i + 1] - self._values[-1]
@@ -175,7 +182,10 @@ class Sweep:
                     self._within(pending, depth, above),
                 )
                 states = {x: self._within(sums, x % depth, above) for x, sums in states.items()}
-        done += pending
+        for sums in (
+            _with_the_rest(states, cursors, depth).values() if self._is_whole else [pending]
+        ):
+            done += sums
         return self._read(done, offset + running[-1] * self._values[-1])
 
     def _start(self, weight: Any) -> Any:
@@ -202,28 +212,27 @@ class _Cursor:
 
     def __init__(self, kind: _Kind, place: int, depth: int) -> None:
         self.place, self.radix, self._kind, self._depth = place, kind.size + 1, kind, depth
-        self._joined, self._faces_left = 0, len(kind.faces)
+        self._joined, self._faces_left = kind.joining[kind.faces[0][0]], len(kind.faces)
         self._ways = cache(ways_to_show) if depth < _FEW_RANKS else ways_to_show
         self._mass: Any = 0
-        waiting: Any = 1
-        self._waiting = {}  # for each face at which dice join, the weight of those that join later
-        for face, weight in reversed(kind.faces):
+        self._waiting: Any = 1
+        """The weight of the dice that have yet to join."""
+        self._later_joins = {}
+        for face, weight in kind.faces[:0:-1]:
             self._mass = self._mass + weight
-            if face in kind.joining:
-                self._waiting[face] = waiting
-                if face != kind.faces[0][0]:
-                    waiting = checked_product(waiting, power(self._mass, kind.joining[face]), WHAT)
-        first = kind.joining[kind.faces[0][0]]
-        self.rests = [comb(self._mass, first) if kind.dealt else power(self._mass, first) * waiting]
-        """For each number that is placed, the weight of the others' showing later faces."""
+            if more := kind.joining.get(face):
+                self._later_joins[face] = more, self._waiting
+                self._waiting = checked_product(self._waiting, power(self._mass, more), WHAT)
+        self._mass = self._mass + kind.faces[0][1]
 
     def show(self, face: Any, states: dict[int, Any]) -> None:
         """Let any number show this face. Fuller states go first, to be read before they grow."""
         kind, depth = self._kind, self._depth
         if (weight := kind.weights.get(face)) is None:
             return
-        if face in kind.joining:
-            self._joined, self._others = self._joined + kind.joining[face], self._waiting[face]
+        if face in self._later_joins:
+            more, self._waiting = self._later_joins[face]
+            self._joined += more
         self._mass, self._faces_left = self._mass - weight, self._faces_left - 1
         joined, place, radix, dealt = self._joined, self.place, self.radix, kind.dealt
         room, held = self._mass if dealt else joined * bool(self._faces_left), 0
@@ -238,20 +247,21 @@ class _Cursor:
                 else:
                     states[target] = sums * row[more]
             if type(sums) is not int:
-                held += (len(sums.weights) + 4) * bytes_per_entry(self.rests[0])
+                held += (len(sums.weights) + 4) * bytes_per_entry(
+                    middle_value(sums.weights.values())
+                )
                 require("memory", held >> 21, WHAT)
-        self._weigh_the_rest()
 
-    def _weigh_the_rest(self) -> None:
+    def rests(self) -> list[Any]:
+        """For each number that is placed, the weight of the others' showing later faces."""
         joined, mass = self._joined, self._mass
         most = min(joined, self._depth - 1)
         if self._kind.dealt:
-            self.rests = [comb(mass, joined - placed) for placed in tracked(range(most + 1), WHAT)]
-            return
-        rests = [power(mass, joined - most) * self._others]
+            return [comb(mass, joined - placed) for placed in tracked(range(most + 1), WHAT)]
+        rests = [power(mass, joined - most) * self._waiting]
         for _ in polled(range(most), WHAT, operand_bits(mass)):
             rests.append(rests[-1] * mass)
-        self.rests = rests[::-1]
+        return rests[::-1]
 
 
 def _with_the_rest(
@@ -259,7 +269,7 @@ def _with_the_rest(
 ) -> dict[int, Any]:
     """For each number taken, the sums of all whole throws. The dice not placed show later faces."""
     by_taken: dict[int, Any] = {}
-    digits = [(cursor.rests, cursor.place, cursor.radix) for cursor in cursors]
+    digits = [(cursor.rests(), cursor.place, cursor.radix) for cursor in cursors]
     for code, sums in states.items():
         poll(WHAT)
         rest = 1

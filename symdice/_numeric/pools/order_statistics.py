@@ -40,6 +40,8 @@ from symdice._rules.syntax.nodes import Worth
 
 Groups = Sequence[tuple[Law, int]]
 """Each law, with how many rolls have it."""
+_MANY_KEPT = 50
+_UNEVEN_FACES = 2
 
 
 def upside_down(groups: Groups, ranks: range) -> tuple[Groups, range]:
@@ -91,12 +93,24 @@ def kept_sum(
     rises, falls = any(law.upper for law, _ in groups), any(law.lower for law, _ in groups)
     if rises and falls:
         return _by_sign(groups, ranks)
-    if not (rises or falls) and (len(groups) > 1 or 0 < ranks.start < ranks.stop < size):
+    if not (rises or falls) and not _suits_keep_highest(groups, ranks):
         tables = [(law.measure(), count) for law, count in groups]
         return Law.of_weights(_sums_of_ranks(tables, ranks).weights)
     if falls or (not rises and ranks.start):
         return kept_sum(*upside_down(groups, ranks), None, negated(window)).mirror
     return _bounded_below(groups, ranks, window.high)
+
+
+def _suits_keep_highest(groups: Groups, ranks: range) -> bool:
+    """Whether finite rolls are alike and kept from one end, and are nearly fair or many are kept.
+
+    Going face by face takes work that grows with one more power of the number kept.
+    """
+    (law, count), *others = groups
+    if others or 0 < ranks.start < ranks.stop < count:
+        return False
+    weights = law.listed[::-1] if ranks.start else law.listed
+    return len(ranks) > _MANY_KEPT or len(set(weights[_UNEVEN_FACES:])) <= 1
 
 
 def _by_sign(groups: Groups, ranks: range) -> Law:

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from symdice._algebra.measure import Measure, in_lowest_terms
 from symdice._limits.sizes import require_room
 from symdice._numeric.pools.conditioned import FIRST, Origin
-from symdice._rules.building import face_tables
+from symdice._numeric.pools.mixtures import draw, mixture
 from symdice._rules.core import constructs as core
 from symdice._rules.core.constructs import Core
 from symdice._rules.core.functions import IDENTITY
@@ -147,7 +146,7 @@ class LoopSolver:
         staying = round.where(lambda x: x.line == line)
         if not any(state.total or state.surpluses for state in staying.weights):
             return leaving
-        coin = _draw({0: staying.total - staying.mass, 1: as_chances(staying).mass})
+        coin = draw({0: staying.total - staying.mass, 1: as_chances(staying).mass})
         count = core.Loop(coin, Match(on=frozenset([1])), IDENTITY, IDENTITY, None)
         surplus = core.Repeat(count, self.as_roll(staying))
         return then(self.adding(surplus, line), lambda _: leaving)
@@ -165,13 +164,11 @@ class LoopSolver:
             totals[state.surpluses][state.total] += weight
         surpluses = list(self._surpluses)
         branches = [
-            core.Sum((_draw(weights), *(surpluses[j] for j in added))) if added else _draw(weights)
+            core.Sum((draw(weights), *(surpluses[j] for j in added))) if added else draw(weights)
             for added, weights in totals.items()
         ]
-        if len(branches) == 1:
-            return branches[0]
-        shares = _draw(dict(enumerate(sum(weights.values()) for weights in totals.values())))
-        return core.Bind(shares, tuple(enumerate(branches)))
+        shares = (sum(weights.values()) for weights in totals.values())
+        return mixture(list(zip(branches, shares, strict=True)))
 
 
 def as_chances(states: States) -> States:
@@ -185,7 +182,3 @@ def as_chances(states: States) -> States:
             "exploding rolls; cap it with depth= or minimum()"
         )
     return Measure({state: w for state, w in states.weights.items() if w}, states.total)
-
-
-def _draw(weights: dict[int, int]) -> core.Draw:
-    return core.Draw(face_tables.weights((x, Fraction(weight)) for x, weight in weights.items()))

@@ -4,8 +4,9 @@
         of a bounded number of dice, of any values      ORDER_STATISTICS
         of any number of dice, with one kind of cut     MARKING
     any other sum
-        with steps that depend on the order of throws   PIPELINE
-        that is finite until a last, endless explosion  LAST_EXPLOSION
+        with steps that depend on the order of throws   PIPELINE, unless `unordered` can say it
+        that is finite until a last, endless explosion  LAST_THROWS
+        of like dice that are kept and last rerolled    LAST_THROWS
         that ends with an unbounded number of dice      PIPELINE
     a sum weighted by rank, after keeps and drops alone
         of a bounded number of unbounded dice           RENEWAL
@@ -30,12 +31,12 @@ from symdice.errors import UnsupportedError
 
 
 class Method(Enum):
-    """Each is the module of that name, but for the last explosion, which is in `readouts`."""
+    """Each is the module of that name."""
 
     ORDER_STATISTICS = auto()
     MARKING = auto()
     PIPELINE = auto()
-    LAST_EXPLOSION = auto()
+    LAST_THROWS = auto()
     RENEWAL = auto()
     CONDITIONING = auto()
 
@@ -70,8 +71,16 @@ def method_for(
     ends_endless = bool(throw.steps) and _is_endless(throw.steps[-1])
     earlier = throw.steps[:-1] if ends_endless else throw.steps
     if _last_keep_needed(throw, earlier, has_bounded_counts) is not None:
-        return Method.LAST_EXPLOSION if ends_endless else Method.CONDITIONING
+        is_last = ends_endless or _is_kept_and_rerolled(pool, throw)
+        return Method.LAST_THROWS if is_last else Method.CONDITIONING
     return Method.CONDITIONING if isinstance(readout.worth, Indicators) else Method.PIPELINE
+
+
+def _is_kept_and_rerolled(pool: core.Pool, throw: core.Throw) -> bool:
+    match throw.groups, throw.steps[-2:], pool.readout:
+        case [core.Members()], [Cut(), core.Replace(up_to=None)], Summed(zero=0):
+            return not pool.symbols
+    return False
 
 
 def plain_dice(throw: core.Throw | Hands) -> KeptSum | None:

@@ -14,7 +14,6 @@ Fraction(1, 3)
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from fractions import Fraction
 from itertools import product
 from math import comb, lcm, prod
 
@@ -25,8 +24,8 @@ from symdice._numeric.law import Law
 from symdice._numeric.pools import weighted_ranks
 from symdice._numeric.pools.conditioned import FIRST, Batch, Faces, pool_of
 from symdice._numeric.pools.face_by_face import WHAT
+from symdice._numeric.pools.mixtures import draw, mixture
 from symdice._numeric.pools.order_statistics import Groups
-from symdice._rules.building import face_tables
 from symdice._rules.core import constructs as core
 from symdice._rules.core.constructs import Core
 from symdice._rules.core.functions import IDENTITY, NEGATION, Affine
@@ -48,7 +47,7 @@ def of_any_size(
     for groups, _, chance in pools:
         require_room(WHAT, size := sum(count for _, count in groups))
         branches.append((weighted_sum(groups, on_each_die(weights, size, cuts)), chance))
-    return _mixture(branches)
+    return mixture(branches)
 
 
 def weighted_sum(groups: Groups, row: Sequence[int]) -> Core:
@@ -71,7 +70,7 @@ def weighted_sum(groups: Groups, row: Sequence[int]) -> Core:
     everyone = tuple(count for _, count in groups)
     first = _moves(everyone, _stretch(laws, floor, start), start - floor, row)
     branches = [(core.Sum((gain, onward[left])), weight) for left, gain, weight in first]
-    return core.Sum((core.Constant(floor * sum(row)), _mixture(branches)))
+    return core.Sum((core.Constant(floor * sum(row)), mixture(branches)))
 
 
 def _period(law: Law) -> int:
@@ -113,7 +112,7 @@ def _moves(
         sums = weighted_ranks.weighted_sums(stopping, row[len(row) - sum(left) : edge])
         ways = prod(comb(had, has) * passes**has for had, has, (_, passes) in sides)
         shift = length * sum(row[edge:])
-        yield passing, _draw({x + shift: w for x, w in sums.items()}), ways * sum(sums.values())
+        yield passing, draw({x + shift: w for x, w in sums.items()}), ways * sum(sums.values())
 
 
 def _from_a_period(
@@ -123,20 +122,8 @@ def _from_a_period(
     if not any(row[len(row) - sum(left) :]):
         return core.Constant(0)
     *losses, (_, _, stay) = _moves(left, stretch, period, row)
-    coin = _draw({0: sum(weight for _, _, weight in losses), 1: stay})
+    coin = draw({0: sum(weight for _, _, weight in losses), 1: stay})
     stays = core.Loop(coin, Match(on=frozenset([1])), IDENTITY, IDENTITY, None)
     waited = core.Map(Affine(period * sum(row[len(row) - sum(left) :])), stays)
-    later = _mixture([(core.Sum((gain, onward[fewer])), weight) for fewer, gain, weight in losses])
+    later = mixture([(core.Sum((gain, onward[fewer])), weight) for fewer, gain, weight in losses])
     return core.Sum((waited, later))
-
-
-def _draw(weights: Mapping[int, int]) -> core.Draw:
-    return core.Draw(face_tables.weights((x, Fraction(weight)) for x, weight in weights.items()))
-
-
-def _mixture(branches: Sequence[tuple[Core, int]]) -> Core:
-    """One of these constructs, chosen by weight."""
-    if len(branches) == 1:
-        return branches[0][0]
-    pick = _draw({i: weight for i, (_, weight) in enumerate(branches)})
-    return core.Bind(pick, tuple(enumerate(branch for branch, _ in branches)))
