@@ -15,11 +15,13 @@ from symdice._algebra.expressions.substitution import substitute
 from symdice._algebra.expressions.sums import Sum, unrolled_size
 from symdice._algebra.inequalities.regions import Region
 from symdice._symbolic.simplify.binomial_sums import by_identities
-from symdice._symbolic.simplify.cells import cell_by_cell
+from symdice._symbolic.simplify.cells import MOST_CELLS, cell_by_cell
 from symdice._symbolic.simplify.refine import refined
-from symdice._symbolic.simplify.size import smallest, unless_too_large
+from symdice._symbolic.simplify.size import formula_size, smallest, unless_too_large
 from symdice._symbolic.simplify.tidy import MOST_TO_WRITE_OUT, tidied
 
+_MOST_CELLS_WRITTEN_OUT = 16
+"""A sum that is written out has cases for each term. So many make a table, which is longer."""
 _MOST_NEW_SUMS = 4
 """Writing out a sum around others multiplies them, and beyond this many it does not pay."""
 
@@ -35,7 +37,8 @@ def simplified(expr: Expr, valid: Region) -> Expr:
             variants.append(with_fewer)
             best = smallest(best, tidied(with_fewer, valid))
         for variant in variants:
-            if (cut := cell_by_cell(variant, valid)) is not None:
+            most = MOST_CELLS if variant is expr else _MOST_CELLS_WRITTEN_OUT
+            if (cut := cell_by_cell(variant, valid, most, formula_size(best))) is not None:
                 # A limit that had cases may now be a number.
                 if variant is variants[-1] and (with_fewer := _with_fewer_sums(cut, valid)) != cut:
                     best = smallest(tidied(with_fewer, valid), best)

@@ -10,21 +10,22 @@ Piecewise((n, n >= 3), (3, True))
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cache, lru_cache, partial
 from itertools import permutations, product
+from math import inf
 from typing import Any, NamedTuple
 
-from sympy import And, Basic, Eq, Expr, Or, Piecewise, Symbol, Tuple, binomial, expand_func
+from sympy import And, Basic, Expr, Or, Piecewise, Symbol, Tuple, binomial, expand_func
 
 from symdice._algebra.expressions.substitution import substitute
-from symdice._algebra.expressions.sums import unrolled_size
+from symdice._algebra.expressions.sums import Sum, unrolled_size
 from symdice._algebra.inequalities.linear import Inequality
 from symdice._algebra.inequalities.regions import Region, is_polynomial
 from symdice._limits.deadline import poll
 from symdice._symbolic.simplify.refine import (
     CASE_FUNCTIONS,
     as_bound,
-    holds,
     is_defined,
     open_inequalities,
     refined,
@@ -34,7 +35,7 @@ from symdice._symbolic.simplify.size import formula_size, operation_count
 from symdice._symbolic.simplify.tidy import HIGHEST_TO_EXPAND, MOST_TO_WRITE_OUT, tidied
 
 _WHAT = "tidying a formula"
-_MOST_CELLS = 24
+MOST_CELLS = 24
 _FEW_CELLS = 3
 _LONGEST_TO_CUT = 600
 _THICKEST_EDGE = 6
@@ -75,12 +76,21 @@ def _decomposed(
     return done
 
 
-def cell_by_cell(expr: Expr, valid: Region) -> Expr | None:
-    """The formula as one list of cases, the longest first; None if it has none, or too many."""
+def cell_by_cell(
+    expr: Expr, valid: Region, most: int = MOST_CELLS, longest: float = inf
+) -> Expr | None:
+    """The formula as one list of cases, the longest first.
+
+    It is None if the formula has no cases, if it has more than `most` cells, or if those of their
+    values that have no sum to lose are `longest` in size already.
+    """
     expr = expr.xreplace({b: _as_polynomial(b) for b in expr.atoms(binomial)})
     if not expr.has(*CASE_FUNCTIONS) or operation_count(expr) > _LONGEST_TO_CUT:
         return None
-    if (cells := joined_cells(Tuple(expr), valid, _MOST_CELLS)) is None:
+    if (cells := joined_cells(Tuple(expr), valid, most)) is None:
+        return None
+    values = {cell.values[0] for cell in cells}
+    if values and sum(formula_size(x) + 1 for x in values if not x.has(Sum)) > longest + 1:
         return None
     return _as_one_piecewise(((cell.values[0], cell.condition) for cell in cells), valid)
 
@@ -137,15 +147,18 @@ def joined_cells(
         return None
     cells = [Cell(rows, _tidied_in(cell_values, valid.where(*rows))) for rows, cell_values in cells]
     cells.sort(key=lambda cell: (_is_pinned(valid.where(*cell.rows)), -formula_size(cell.values)))
-    is_joining = True
-    while is_joining:
-        is_joining = False
-        for a, b in permutations(cells, 2):
-            if (rows := _union(a, b, valid)) is not None and _is_right_in(a, b, valid):
-                cells = [Cell(rows, a.values) if c is a else c for c in cells if c is not b]
-                is_joining = True
-                break
+    joined = cache(partial(_joined, valid))
+    while pair := next((pair for pair in permutations(cells, 2) if joined(*pair)), None):
+        cells = [(joined(*pair) if c is pair[0] else None) or c for c in cells if c is not pair[1]]
     return cells
+
+
+def _joined(valid: Region, a: Cell, b: Cell) -> Cell | None:
+    """One cell for both, if they make a convex set on which a's formulas are right."""
+    if a.values != b.values and not _covering_substitutions(valid, b.rows):
+        return None
+    rows = _union(a, b, valid)
+    return Cell(rows, a.values) if rows is not None and _is_right_in(a, b, valid) else None
 
 
 def _tidied_in(values: Tuple, region: Region) -> Tuple:
@@ -187,7 +200,7 @@ def _is_right_in(a: Cell, b: Cell, valid: Region) -> bool:
     if a.values == b.values:
         return True
     region = valid.where(*b.rows)
-    if not (points := list(_covering_substitutions(region, b))) or not is_defined(a.values, region):
+    if not (points := _covering_substitutions(valid, b.rows)) or not is_defined(a.values, region):
         return False
     for point in points:
         there = region.subs(point)
@@ -199,20 +212,23 @@ def _is_right_in(a: Cell, b: Cell, valid: Region) -> bool:
     return True
 
 
-def _covering_substitutions(region: Region, cell: Cell) -> Iterator[dict[Any, Expr]]:
+@lru_cache(maxsize=1024)
+def _covering_substitutions(valid: Region, rows: tuple[Inequality, ...]) -> list[dict[Any, Expr]]:
     """One substitution for each slice of the cell, if it is thin across one of its own bounds.
 
     For a row f >= 0 with integer values, the slices are f = 0, 1, ... up to `_THICKEST_EDGE`. Each
     is solved for a symbol of slope 1 or -1, and then for any others that this pins down.
     """
-    for form, _ in cell.rows:
+    region, points = valid.where(*rows), []
+    for form, _ in rows:
         units = [x for x in form.symbols if abs(form.slope(x)) == 1]
-        if units and form.integral and holds(form.expr() <= _THICKEST_EDGE, region):
+        if units and form.integral and region.holds(-form + _THICKEST_EDGE):
             for gap in range(_THICKEST_EDGE + 1):
-                if not region.where(Eq(form.expr(), gap)).empty:
+                if not region.where(Inequality(form - gap), Inequality(-form + gap)).empty:
                     point = {units[0]: (form - gap).root(units[0]).expr()}
                     while pinned := region.subs(point).pinned():
                         point = {x: substitute(y, dict([pinned])) for x, y in point.items()}
                         point[pinned[0]] = pinned[1]
-                    yield point
-            return
+                    points.append(point)
+            break
+    return points
