@@ -64,7 +64,8 @@ def by_linearity(functional: Node, reader: TermReader, through_sums: bool) -> No
 
     if constant or shift:
         if functional.op == "coefficient":
-            return apply("mul", *constant, of(*rest, at=index - node_of(shift)))
+            power = reader.require_integer_form(index, "a power") - shift
+            return apply("mul", *constant, of(*rest, at=node_of(power)))
         r = int(reader.require_integer_form(index, "an order").constant)
         spend(100 * r)
         moved = (
