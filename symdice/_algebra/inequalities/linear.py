@@ -15,7 +15,7 @@ True
 The prover's kernel trusts this module. Its unknowns are then the kernel's nodes, and not symbols.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from math import gcd, lcm
@@ -187,7 +187,7 @@ class Inequality(NamedTuple):
     strict: bool = False
 
     def negated(self) -> "Inequality":
-        return Inequality(-self.form, not self.strict).tight()
+        return _negated(self)
 
     def tight(self) -> "Inequality":
         """An equivalent row with coprime integer slopes and, over the integers, rounded inwards.
@@ -196,17 +196,12 @@ class Inequality(NamedTuple):
         and a strict row made weak: 2n - 1 > 0 becomes n - 1 >= 0. This is the Chvatal-Gomory cut of
         a single row.
         """
-        offset, weights = self.form.offset, self.form.weights
-        if not weights:
+        form, strict = self
+        is_primitive = gcd(*form.weights.values()) == form.denominator == 1
+        if not form.weights or (is_primitive and not strict):
             return self
-        divisor, is_whole = gcd(*weights.values()), all(symbol.is_integer for symbol in weights)
-        if divisor == self.form.denominator == 1 and not (is_whole and self.strict):
-            return self
-        if not is_whole:
-            return Inequality(Linear.over(divisor, offset, weights), self.strict)
-        return Inequality(
-            Linear.over(divisor, (offset - self.strict) // divisor * divisor, weights)
-        )
+        system = _System([self])
+        return system.inequality(system.row(self))
 
     @property
     def false(self) -> bool:
@@ -215,27 +210,86 @@ class Inequality(NamedTuple):
         return not self.form.weights and (offset <= 0 if self.strict else offset < 0)
 
 
-def _strongest(rows: Iterable[Inequality]) -> list[Inequality]:
+@lru_cache(maxsize=8192)
+def _negated(row: Inequality) -> Inequality:
+    return Inequality(-row.form, not row.strict).tight()
+
+
+_Row = tuple[tuple[int, ...], int | Fraction, bool]
+"""Integer slopes, a constant, and whether the inequality is strict."""
+
+
+class _System:
+    """The symbols of some rows, in whose order a row is a tuple of integers for the elimination."""
+
+    def __init__(self, rows: Iterable[Inequality]) -> None:
+        self.symbols = list({symbol: None for row in rows for symbol in row.form.weights})
+        self._continuous = [i for i, symbol in enumerate(self.symbols) if not symbol.is_integer]
+
+    def row(self, inequality: Inequality) -> _Row:
+        form, strict = inequality
+        return self._tight([form.weights.get(x, 0) for x in self.symbols], form.offset, strict)
+
+    def inequality(self, row: _Row) -> Inequality:
+        return Inequality(Linear(row[1], dict(zip(self.symbols, row[0], strict=True))), row[2])
+
+    def _tight(self, slopes: Sequence[int], constant: int | Fraction, strict: bool) -> _Row:
+        """See `Inequality.tight`."""
+        if not (divisor := gcd(*slopes)):
+            return tuple(slopes), constant, strict
+        reduced = tuple(slopes) if divisor == 1 else tuple([c // divisor for c in slopes])
+        if any(slopes[i] for i in self._continuous):
+            return reduced, constant if divisor == 1 else Fraction(constant, divisor), strict
+        whole, remainder = divmod(constant, divisor)
+        return reduced, whole - (strict and not remainder), False
+
+    def projected(self, inequalities: Iterable[Inequality], keep: Symbol | None) -> list[_Row]:
+        """See `project`."""
+        rows = _strongest(map(self.row, inequalities))
+        while orders := [
+            (max(map(abs, column)) > 1, _pairs(column), symbol.name, i)
+            for i, (symbol, *column) in enumerate(
+                zip(self.symbols, *(row[0] for row in rows), strict=True)
+            )
+            if any(column) and (keep is None or symbol != keep)
+        ]:
+            if false := list(filter(_is_false, rows)):
+                return false
+            rows = _strongest(self._without(rows, min(orders)[-1]))[:_MOST_ROWS]
+        return rows
+
+    def _without(self, rows: list[_Row], i: int) -> Iterator[_Row]:
+        """Keep the rows without symbol i, and pair each of its lower bounds with each upper one."""
+        yield from (row for row in rows if not row[0][i])
+        upper = [row for row in rows if row[0][i] < 0]
+        for low, low_constant, is_low_strict in (row for row in rows if upper and row[0][i] > 0):
+            poll("solving linear inequalities")
+            for high, high_constant, is_high_strict in upper:
+                a, b = -high[i], low[i]
+                slopes = [a * x + b * y for x, y in zip(low, high, strict=True)]
+                constant = a * low_constant + b * high_constant
+                yield self._tight(slopes, constant, is_low_strict or is_high_strict)
+
+
+def _pairs(slopes: Sequence[int]) -> int:
+    """How many rows it makes to eliminate a symbol with these slopes."""
+    rising = len([c for c in slopes if c > 0])
+    return rising * (len(slopes) - slopes.count(0) - rising)
+
+
+def _is_false(row: _Row) -> bool:
+    slopes, constant, strict = row
+    return (constant <= 0 if strict else constant < 0) and not any(slopes)
+
+
+def _strongest(rows: Iterable[_Row]) -> list[_Row]:
     """Of the rows with the same slopes, the one that implies the others."""
-    best: dict[Linear, Inequality] = {}
+    best: dict[tuple[int, ...], _Row] = {}
     for row in rows:
-        rival = best.setdefault(slopes := row.form.varying, row)
-        if rival is not row:
-            room = (row.form - rival.form).offset
-            if room < 0 or (room == 0 and row.strict > rival.strict):
-                best[slopes] = row
+        rival = best.setdefault(row[0], row)
+        if rival is not row and (row[1], not row[2]) < (rival[1], not rival[2]):
+            best[row[0]] = row
     return list(best.values())
-
-
-def _eliminate(rows: list[Inequality], symbol: Symbol) -> Iterator[Inequality]:
-    """Eliminate a symbol: keep the rows without it, and pair each lower bound with each upper."""
-    yield from (row for row in rows if symbol not in row.form.weights)
-    highs = [row for row in rows if row.form.weights.get(symbol, 0) < 0]
-    for low in (row for row in rows if row.form.weights.get(symbol, 0) > 0):
-        poll("solving linear inequalities")
-        for high in highs:
-            form = low.form * -high.form.slope(symbol) + high.form * low.form.slope(symbol)
-            yield Inequality(form, low.strict or high.strict).tight()
 
 
 def project(rows: Iterable[Inequality], keep: Symbol | None = None) -> list[Inequality]:
@@ -249,19 +303,8 @@ def project(rows: Iterable[Inequality], keep: Symbol | None = None) -> list[Ineq
 
     See Schrijver, "Theory of Linear and Integer Programming", section 12.2.
     """
-    current = _strongest(rows)
-    while symbols := {s for row in current for s in row.form.weights} - {keep}:
-        if any(row.false for row in current):
-            return [row for row in current if row.false]
-
-        def elimination_order(symbol: Symbol) -> tuple[bool, int, str]:
-            forms = [row.form for row in current if symbol in row.form.weights]  # noqa: B023
-            lows = sum(form.weights[symbol] > 0 for form in forms)
-            is_steep = any(abs(form.weights[symbol]) > form.denominator for form in forms)
-            return is_steep, lows * (len(forms) - lows), symbol.name
-
-        current = _strongest(_eliminate(current, min(symbols, key=elimination_order)))[:_MOST_ROWS]
-    return current
+    system = _System(rows := list(rows))
+    return list(map(system.inequality, system.projected(rows, keep)))
 
 
 @lru_cache(maxsize=8192)
@@ -270,7 +313,7 @@ def is_infeasible(rows: frozenset[Inequality]) -> bool:
 
     False shows nothing. Rows with a real solution and no integer one may go unnoticed.
     """
-    return any(row.false for row in project(rows))
+    return any(map(_is_false, _System(rows).projected(rows, None)))
 
 
 def zeros_cover(rows: frozenset[Inequality], forms: list[Linear]) -> bool:
