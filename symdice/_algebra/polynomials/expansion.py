@@ -8,7 +8,7 @@ from functools import lru_cache
 from math import comb, prod
 from typing import NamedTuple
 
-from sympy import ZZ, Add, Basic, Expr, Pow, cancel, default_sort_key, expand, together
+from sympy import ZZ, Add, Basic, Expr, Pow, cancel, expand, together
 from sympy.polys.fields import FracElement, FracField
 
 from symdice._algebra.domains import checked_power, checked_product, checked_sum, guard_product
@@ -118,8 +118,10 @@ def cancelled(expr: Expr) -> Expr:
     >>> cancelled((n**2 - 1) / (n + 1))
     n - 1
     """
-    if not (variables := sorted(_size_and_variables(expr)[1], key=default_sort_key)):
+    if not (variables := rings.variables_of([expr])):
         return expr
+    if are_symbols := all(x.is_Symbol for x in variables):
+        variables = rings.in_sympys_order(variables)  # so that the signs are those of `cancel`
     field = FracField(variables, ZZ)
     elements = dict(zip(variables, field.gens, strict=True))
 
@@ -142,5 +144,7 @@ def cancelled(expr: Expr) -> Expr:
 
     quotient = in_field(expr)
     refuse_if_too_long(3 * STEPS_PER_TERM * (len(quotient.numer) + len(quotient.denom)), _WHAT)
+    if are_symbols:
+        return quotient.as_expr()
     guard_product(quotient, field.one, _WHAT)  # for the gcd that `cancel` takes once more
     return cancel(quotient.as_expr())

@@ -20,12 +20,13 @@ Moments are derivatives at 1, which the kernel takes itself.
 from contextlib import suppress
 from dataclasses import replace
 
-from sympy import Add, Eq, Expr, Mul, Poly, S, Sum, Symbol, Tuple, cancel, expand, powsimp
+from sympy import Add, Eq, Expr, Mul, Poly, S, Sum, Symbol, Tuple, expand, powsimp
 from sympy.core.relational import Relational
 
 from symdice._algebra.expressions.substitution import substitute
 from symdice._algebra.expressions.sums import sum_depth, with_named_indices
 from symdice._algebra.inequalities.linear import Inequality, linear_form
+from symdice._algebra.polynomials.expansion import cancelled, multiplied_out
 from symdice._proof.effort import spend
 from symdice._proof.kernel.claims import Claim
 from symdice._proof.kernel.inference.exhaustion import Exhaustion
@@ -237,7 +238,7 @@ def prove_recurrence(prover: Prover, claim: Claim, k: Symbol) -> int:
         )
     )
     spend(_EFFORT_PER_POWER * int(combination.count_ops()))
-    total = expand(cancel(combination)) if rest != 0 else S.Zero
+    total = multiplied_out(cancelled(combination)) if rest != 0 else S.Zero
     parts = [
         (
             S.One,
