@@ -14,6 +14,7 @@ symbolic size has no G, and is checked against its first-step equations.
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
+from math import gcd, lcm
 from operator import sub
 
 from sympy import Basic, Eq, Expr, Ne, S, Symbol, Tuple
@@ -28,6 +29,7 @@ from symdice._api.queries.chance_formulas import outcome_symbol
 from symdice._api.queries.chances import chance
 from symdice._api.recurrence import Recurrence
 from symdice._limits.deadline import optional_part
+from symdice._limits.sizes import limit
 from symdice._proof import verdicts
 from symdice._proof.claims.readings import symbol_table_of, without_unsupported_conditions
 from symdice._proof.kernel.claims import Claim
@@ -50,11 +52,14 @@ from symdice._symbolic.markov.transients import open_run
 from symdice._symbolic.pgf import mixtures
 from symdice._symbolic.pgf.polynomial_factor import geometric
 from symdice._symbolic.pgf.recurrences import P
+from symdice._symbolic.pgf.symbolic_pgf import SymbolicPgf
 from symdice.errors import LimitError, RuleError, UnsupportedError
 
 Evidence = list[Proof]
 """Proofs that together show a formula. There are none if it was only derived."""
 _MOST_TERMS = 14
+_SIZE_PER_EFFORT, _LEAST_EFFORT = 19, 10
+"""See `_is_out_of_reach`. The effort of a proof grows at least in proportion to that size."""
 
 
 def _evidence(method: Callable[..., Evidence]) -> Callable[..., Evidence]:
@@ -246,6 +251,8 @@ class FormulaChecks:
         form = None
         with suppress(UnsupportedError):
             form = mixtures.product_pgf(lower(self._rule))
+        if form and not self._rule.symbols and _is_out_of_reach(form):
+            raise UnsupportedError("the limit 'effort' is too low to check these chances")
         formula = chance(self._rule, "pmf", k)
         tactic = partial(coefficients.prove_coefficients, form=form)
         if proof := self._attempt(Coefficient(self._pgf, Z, k), formula, tactic):
@@ -263,6 +270,23 @@ class FormulaChecks:
     ) -> Proof:
         claim = Claim(lhs, self.in_rule_symbols(rhs), tuple(dict.fromkeys([*self._valid, *given])))
         return sealed(verdicts.attempt(claim, partial(coefficients.case_by_case, then=tactic)))
+
+
+def _is_out_of_reach(form: SymbolicPgf) -> bool:
+    """Whether sizes show that the search for a proof of these chances would run out of effort.
+
+    It puts the formula into the denominator's recurrence, once for each term of that, in each
+    residue class of the outcome. Each early outcome that the formula lists makes that longer.
+    """
+    if not form.upper:
+        return False
+    period = lcm(*(gcd(*(int(i) for i, _ in f)) for f in form.upper))
+    above, below = (
+        sum(int(f[-1][0] * e) for f, e in part.items()) for part in (form.numerator, form.upper)
+    )
+    least_terms = 1 + max(int(e) for e in form.upper.values()) + (len(form.upper) > 1)
+    size = period * least_terms * (8 + max(above - below, 0))
+    return size > _SIZE_PER_EFFORT * max(limit("effort"), _LEAST_EFFORT)
 
 
 def _require_a_power_series(_: FormulaContext, node: Core) -> Expr:
