@@ -9,12 +9,12 @@ from typing import Any
 from sympy import Expr
 
 from symdice._algebra.polynomials.expansion import cancelled
-from symdice._api.callbacks import folds, open_rolls
+from symdice._api.callbacks import drafts, folds, open_rolls
 from symdice._api.callbacks.symbolic_states import has_symbolic_faces
 from symdice._api.construction import recent
 from symdice._api.construction.handles import rule_of, rule_or_name, rule_or_outcome
 from symdice._api.construction.validation import validated
-from symdice._api.distribution import Distribution, roll_of
+from symdice._api.distribution import Distribution, drafted, roll_of
 from symdice._api.queries.events import is_bounded_by_0_and_1
 from symdice._api.queries.outcomes import outcomes_of
 from symdice._limits.deadline import request
@@ -45,6 +45,8 @@ def d(faces: Any) -> Distribution:
 
 
 def _die(faces: Any) -> Distribution:
+    if drafts.is_drafting() and (draft := drafts.die(faces)):
+        return drafted(draft)
     if isinstance(faces, str):
         raise RuleError(
             f"d takes a number of sides; read notation with parse({values.shown(faces)})"

@@ -15,7 +15,7 @@ from typing import Any, Literal, NoReturn, TypeVar, cast
 from sympy import Basic, Expr, Symbol
 
 from symdice._algebra.expressions.hooks import with_hooks
-from symdice._api.callbacks import branches, faces
+from symdice._api.callbacks import branches, drafts, faces
 from symdice._api.callbacks.open_rolls import taking_stand_ins
 from symdice._api.callbacks.tallies.arguments import (
     Function,
@@ -58,6 +58,12 @@ def roll_of(rule: Rule) -> "Distribution":
 def _holding(rule: Rule) -> "Distribution":
     roll = object.__new__(Distribution)
     object.__setattr__(roll, "_rule", rule)
+    return roll
+
+
+def drafted(draft: drafts.Draft) -> "Distribution":
+    roll = object.__new__(_Drafted)
+    object.__setattr__(roll, "draft", draft)
     return roll
 
 
@@ -407,7 +413,8 @@ class Distribution(Queryable):
         >>> d(6).then(lambda roll: "hit" if roll >= 5 else "miss").chances()
         {'miss': 2/3, 'hit': 1/3}
         """
-        return roll_of(branches.then(self._rule, follow))
+        result = drafts.then(self._rule, follow) or branches.then(self._rule, follow)
+        return drafted(result) if isinstance(result, drafts.Draft) else roll_of(result)
 
     @request
     @_on_dice
@@ -642,6 +649,10 @@ class Distribution(Queryable):
 
     def __reduce__(self) -> Reduced:
         return reduced("roll", self._rule)
+
+
+class _Drafted(drafts.DraftHandle, Distribution):
+    __slots__ = ("draft",)
 
 
 class Pool(Distribution):

@@ -5,7 +5,8 @@ from typing import Any
 
 from sympy import Symbol
 
-from symdice._api.callbacks import endings, exploring, policies
+from symdice._api.callbacks import drafts, endings, exploring, policies
+from symdice._api.callbacks.branches import are_plain
 from symdice._api.callbacks.exploring import Options
 from symdice._api.callbacks.policies import Layout
 from symdice._api.construction.handles import ProcessHandle, rule_or_outcome
@@ -38,16 +39,21 @@ def choose(options: Mapping[Any, Any], *, opponent: bool = False) -> Options:
     >>> choose({"hold": 20, "roll": 20 + d(6)})
     <a choice among ['hold', 'roll']>
     """
-    if not isinstance(options, Mapping) or not options:
+    if not (type(options) is dict or isinstance(options, Mapping)) or not options:
         raise RuleError(
             'choose takes a dict from one or more labels to states or rolls, as in choose({"hold": '
             f'x, "roll": x + d(6)}}), not {values.shown(options)}'
         )
-    labels = [x if type(x) is str else outcome(x, "a label") for x in options]
-    if len({str(x) if type(x) is int else x for x in labels}) < len(labels):
-        raise RuleError(f"two of the labels {values.shown(list(options))} read as the same")
-    rules = [rule_or_outcome(x, "what follows a label in choose") for x in options.values()]
-    return Options(tuple(zip(labels, rules, strict=True)), is_opponents(opponent))
+    is_drafting, pairs = drafts.is_drafting(), []
+    for label, roll in options.items():
+        if not (is_drafting and (isinstance(roll, drafts.DraftHandle) or are_plain((roll,)))):
+            roll = rule_or_outcome(roll, "what follows a label in choose")
+        pairs.append((label, roll))
+    if {*map(type, options)} != {str}:
+        pairs = [(x if type(x) is str else outcome(x, "a label"), roll) for x, roll in pairs]
+        if len({str(x) if type(x) is int else x for x, _ in pairs}) < len(pairs):
+            raise RuleError(f"two of the labels {values.shown(list(options))} read as the same")
+    return Options(tuple(pairs), is_opponents(opponent))
 
 
 class Process(ProcessHandle):

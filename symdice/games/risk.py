@@ -1,9 +1,10 @@
 """Risk: up to three dice against up to two, paired from the top, with ties to the defender."""
 
 from functools import cache
+from operator import gt
 from typing import Any
 
-from symdice import Distribution, Process, d, fold, together
+from symdice import Distribution, Process, d, together
 from symdice.games._arguments import choice, number_or_roll, rolling_first
 
 __all__ = ["battle", "losses"]
@@ -22,18 +23,14 @@ def losses(attacking: int = 3, defending: int = 2) -> Distribution:
         choice(attacking, (1, 2, 3), "`attacking`"), choice(defending, (1, 2), "`defending`")
     )
 
-    def pair_off(state: tuple[int, int, int], _: int, attack: int, defend: int) -> tuple[int, ...]:
-        """A defending die loses if its partner was seen already, at a higher face."""
-        attackers, defenders, beaten = state
-        seen = min(defenders + defend, pairs)
-        return (
-            min(attackers + attack, pairs),
-            seen,
-            beaten + max(min(attackers, seen) - defenders, 0),
-        )
+    def best(dice: int) -> Distribution:
+        return together([d(6)] * dice).then(lambda shown: tuple(sorted(shown)[-pairs:]))
 
-    paired = fold(pair_off, attacking @ d(6), defending @ d(6), start=(0, 0, 0))
-    return paired.then(lambda _, __, beaten: (pairs - beaten, beaten))
+    def lost(attack: tuple[int, ...], defence: tuple[int, ...]) -> tuple[int, int]:
+        beaten = sum(map(gt, attack, defence))
+        return pairs - beaten, beaten
+
+    return together(best(attacking), best(defending)).then(lost)
 
 
 def battle(attackers: Any, defenders: Any) -> Process:

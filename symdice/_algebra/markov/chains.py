@@ -23,6 +23,8 @@ from symdice._limits.deadline import poll, refuse_if_hopeless, refuse_if_too_lon
 from symdice._limits.sizes import require_room
 
 WHAT = "following a process through its states"
+MOST_TARGETS_TO_REPEAT = 16
+"""States that have the same longer step share one object, and the work that is done on it."""
 
 
 class Transition(NamedTuple):

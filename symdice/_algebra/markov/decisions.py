@@ -37,7 +37,7 @@ from symdice._algebra.markov.attractors import (
     safe_actions,
     shortest_path_policy,
 )
-from symdice._algebra.markov.chains import Transition, components
+from symdice._algebra.markov.chains import MOST_TARGETS_TO_REPEAT, Transition, components
 from symdice._algebra.markov.numerators import Numerators
 from symdice._algebra.markov.systems import LinearSystem
 from symdice._algebra.markov.value_iteration import guessed_policy
@@ -45,8 +45,6 @@ from symdice._limits.deadline import keep, poll, tracked
 from symdice._limits.sizes import bytes_for, require_room
 
 _FEWEST_STATES_TO_GUESS = 4
-_MOST_TARGETS_TO_REPEAT = 16
-"""The sum over a longer step is kept, since states may share it."""
 _SPARE_BITS = 256
 
 
@@ -186,9 +184,12 @@ class _Solver:
         self._factors: Counter[int] = Counter()
         self._cycles: dict[Hashable, _Cycle] = {}
         self.best_actions: dict[int, Sequence[int]] = {}
-        self._successors = [
-            [t for step in steps for t in step.targets] for steps in polled(actions, WHAT, 1000)
-        ]
+        self._successors: list[list[int]] = []
+        for steps in polled(actions, WHAT, 1000):
+            targets: list[int] = []
+            for step in steps:
+                targets += step.targets
+            self._successors.append(targets)
         self._components = components(self._successors)
         counted = 0
         for batch in tracked(list(batches(self._components, WHAT, 1000)), WHAT):
@@ -203,12 +204,13 @@ class _Solver:
     def _sums(self, state: int, steps: Sequence[Transition]) -> list[int]:
         """For each step, its total times what it brings: the mean value after it, less the cost."""
         value_of = self._values.__getitem__
-        sums = [
-            sum(map(mul, step.weights, map(value_of, step.targets)))
-            if len(step.targets) <= _MOST_TARGETS_TO_REPEAT
-            else self._long_sum(step)
-            for step in steps
-        ]
+        sums = []
+        for step in steps:
+            targets, weights, _ = step
+            if len(targets) > MOST_TARGETS_TO_REPEAT:
+                sums.append(self._long_sum(step))
+            else:
+                sums.append(sum(map(mul, weights, map(value_of, targets))))
         if self._has_costs and (cost := self._costs[state]):
             paid = cost.numerator * (self._values.denominator // cost.denominator)
             return [x - paid * step.total for x, step in zip(sums, steps, strict=True)]
@@ -233,7 +235,7 @@ class _Solver:
                 self._improper.add(state)
                 return
         sums = self._sums(state, steps)
-        best = _best_of(sums, steps, -1 if state in self._opponent else 1)
+        best = _best_of(sums, steps, -1 if state in self._opponent else 1) if sums[1:] else [0]
         self.best_actions[state] = [safe[i] for i in best] if safe else best
         self._store(state, sums[best[0]], steps[best[0]].total)
 

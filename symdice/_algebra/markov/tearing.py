@@ -13,11 +13,12 @@ Integers gain, since a long number is only ever multiplied by an entry of the ma
 The k coefficients of a form are packed into one integer, so an entry costs one product.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import heapify, heappop, heappush
-from math import lcm
-from operator import mul
+from math import lcm, prod
+from operator import methodcaller, mul
 from typing import Any
 
 from symdice._algebra.batches import polled
@@ -26,6 +27,8 @@ from symdice._algebra.polynomials import flint
 from symdice._limits.deadline import poll
 from symdice._limits.sizes import require_room
 
+_LONG_BITS = 2000
+"""From this length on, FLINT's integers are quicker than Python's."""
 _MOST_PACKED_BITS = 2**27
 """For all the forms together. Past this, the torn unknowns are followed a few at a time."""
 
@@ -107,8 +110,8 @@ class Tearing:
                 divisors[depth + 1] = lcm(divisors[depth + 1], pivot)
                 growths[depth + 1] = max(growths[depth + 1], growth)
         widest = max((sum(map(abs, self._rows[i].values())) for i in self._left_over), default=1)
-        scale = flint.integer_product(divisors)
-        return scale, (scale * flint.integer_product(growths) * widest).bit_length() + 1
+        scale = _product(divisors)
+        return scale, (scale * _product(growths) * widest).bit_length() + 1
 
     @cached_property
     def steps(self) -> int:
@@ -120,14 +123,15 @@ class Tearing:
     @cached_property
     def _determinant_bits(self) -> int:
         """By Hadamard's inequality."""
-        squares = [sum(map(mul, row.values(), row.values())) for row in polled(self._rows, WHAT)]
-        return flint.integer_product(squares).bit_length() // 2 + 1
+        rows = Counter(map(tuple, map(methodcaller("values"), polled(self._rows, WHAT))))
+        squares = (sum(map(mul, row, row)) ** count for row, count in polled(rows.items(), WHAT))
+        return sum(map(int.bit_length, squares)) // 2 + 1
 
     def _substituted(self, torn: Mapping[int, Any], right: Sequence[Any], bits: int) -> list[Any]:
         """All unknowns, from those torn ones that are not 0. Every division must be exact."""
         rows, x = self._rows, [0] * len(self._rows)
         for j, value in torn.items():
-            x[j] = flint.integer(value)
+            x[j] = flint.integer(value) if bits > _LONG_BITS else value
         for i, j in polled(self._pivots, WHAT, bits // 16):
             row, rest = rows[i], right[i]
             for used, entry in row.items():
@@ -162,17 +166,15 @@ class Tearing:
     @cached_property
     def determinant(self) -> int:
         """Without its sign. It is that of the Schur complement, times the pivots."""
-        pivots = flint.integer_product([self._rows[i][j] for i, j in self._pivots])
-        divisor = self._scale ** len(self.torn)
-        if not (
-            determinant := self._complement.determinant(pivots, divisor, self._determinant_bits)
-        ):
+        pivots = _product([self._rows[i][j] for i, j in self._pivots])
+        bits = self._determinant_bits
+        if not (determinant := self._complement.determinant(pivots, self._scale, bits)):
             raise no_way_out()
         return abs(determinant)
 
     def solve(self, right: Sequence[int]) -> list[int]:
         """The solution for this right-hand side, times the `determinant`."""
-        determinant, scale = flint.integer(self.determinant), self._scale
+        determinant, scale = self.determinant, self._scale
         bits = max(self._bits, self._determinant_bits) + max(map(int.bit_length, right))
         scaled = [x and x * scale for x in polled(right, WHAT, bits)]
         sides = self._left_sides(self._substituted({}, scaled, bits))
@@ -180,3 +182,8 @@ class Tearing:
         torn = dict(zip(self.torn, self._complement.solve(lacking, determinant), strict=True))
         scaled = [x and x * determinant for x in polled(right, WHAT, bits)]
         return list(map(int, polled(self._substituted(torn, scaled, bits), WHAT)))
+
+
+def _product(factors: Iterable[int]) -> int:
+    """The product of many short integers, few of which are different."""
+    return prod(x**count for x, count in polled(Counter(factors).items(), WHAT, 1000))

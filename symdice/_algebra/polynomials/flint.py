@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from itertools import count
-from math import prod
 from typing import Any
 
 from symdice._algebra.batches import polled
@@ -87,11 +86,6 @@ def integer(value: int) -> Any:
     return _library().fmpz(value)
 
 
-def integer_product(factors: Sequence[int]) -> Any:
-    """The product, as one of FLINT's integers."""
-    return prod(polled(factors, WHAT), start=integer(1))
-
-
 def dense_steps(size: int, entry_bits: int, answer_bits: int) -> int:
     """An estimate for a `DenseSystem`, which works modulo one prime for each word of the answer."""
     return (1 + answer_bits // _PRIME_BITS) * (
@@ -115,26 +109,26 @@ class DenseSystem:
         self._size, self._what, self._matrix = len(rows), what, _library().fmpz_mat(rows)
         self._entry_bits = max((max(map(int.bit_length, row)) for row in rows), default=0)
 
-    def determinant(self, factor: int, divisor: int, bits: int) -> int:
-        """The determinant times factor/divisor, which must be an integer of at most this length.
+    def determinant(self, factor: int, scale: int, bits: int) -> int:
+        """The factor times det(matrix/scale), which must be an integer of at most this length.
 
-        That may be far shorter than the determinant, so it is put together from its remainders.
+        That may be far shorter than det(matrix), so it is put together from its remainders.
         """
         refuse_if_hopeless(dense_steps(self._size, self._entry_bits, bits), self._what)
         value, modulus, primes = 0, 1, map(_prime, count())
         while modulus.bit_length() <= bits + 1:
             refuse_if_too_long(self._size**3 // 300, self._what)
-            if unit := int(divisor % (p := next(primes))):
-                part = int(_library().nmod_mat(self._matrix, p).det()) * int(factor % p)
+            if unit := pow(scale % (p := next(primes)), self._size, p):
+                part = int(_library().nmod_mat(self._matrix, p).det()) * (factor % p)
                 value += modulus * ((part - value % p * unit) * pow(modulus % p * unit, -1, p) % p)
                 modulus *= p
         return value if 2 * value < modulus else value - modulus
 
-    def solve(self, right: Sequence[int], factor: int) -> list[Any]:
+    def solve(self, right: Sequence[int], factor: int) -> list[int]:
         """The solution for this right-hand side, times a factor that makes it whole."""
         if not right:
             return []
         bits = factor.bit_length() + max(x.bit_length() for x in right)
         refuse_if_too_long(dense_steps(self._size, self._entry_bits, bits) // 4, self._what)
         solution = self._matrix.solve(_library().fmpz_mat([[x] for x in right]))
-        return [x.p * (factor // x.q) for x in polled(solution.entries(), self._what, bits)]
+        return [int(x.p * (factor // x.q)) for x in polled(solution.entries(), self._what, bits)]

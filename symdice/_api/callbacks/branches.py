@@ -1,9 +1,9 @@
 """The verbs that call a user's function on each outcome: `then`, `given` and `roll_again`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from itertools import chain, compress
+from itertools import compress
 from typing import Any
 
 from symdice._api.callbacks import unbounded
@@ -117,8 +117,8 @@ class _Table:
 
     def extend(self, outcomes: Sequence[Outcome], results: list[Any]) -> None:
         known = self._known
-        if not (are_plain := _are_plain(results)):
-            results = list(map(_branch, results, outcomes))
+        if not (all_plain := are_plain(results)):
+            results = list(map(branch_for, results, outcomes))
         try:
             self.places += [known[result] for result in results]
         except KeyError:
@@ -127,15 +127,21 @@ class _Table:
             return
         for result, outcome in zip(results, outcomes, strict=True):
             if (place := known.setdefault(result, len(known))) == len(self.parts):
-                self.parts.append(_branch(result, outcome) if are_plain else result)
+                self.parts.append(branch_for(result, outcome) if all_plain else result)
                 self._footprint.add(self.parts[-1])
             self.places.append(place)
 
 
-def _are_plain(results: list[Any]) -> bool:
+def are_plain(results: Iterable[Any]) -> bool:
     """Whether equal results are sure to be read alike, as 1 and 1.0 need not be."""
-    kinds = set(map(type, results))
-    return (set(map(type, chain.from_iterable(results))) if kinds == {tuple} else kinds) <= _PLAIN
+    for result in results:
+        if type(result) is tuple:
+            for item in result:
+                if type(item) is not int and type(item) not in _PLAIN:
+                    return False
+        elif type(result) is not int and type(result) not in _PLAIN:
+            return False
+    return True
 
 
 def _arguments(rule: Rule) -> Sequence[Outcome] | None:
@@ -151,7 +157,7 @@ def _arguments(rule: Rule) -> Sequence[Outcome] | None:
         ) from None
 
 
-def _branch(result: Any, outcome: Outcome) -> Rule:
+def branch_for(result: Any, outcome: Outcome) -> Rule:
     """The rule of the function's `result` for an outcome. Recent constants are used again."""
     if isinstance(result, RollHandle):
         return rule_of(result)
@@ -191,5 +197,5 @@ def _recorded_test(
     results_for, passed = on_each(when, example), list[Outcome]()
     for batch in tracked_batches(outcomes, "testing each outcome"):
         results = results_for(batch)
-        passed += compress(batch, results if _are_plain(results) else map(truth, results))
+        passed += compress(batch, results if are_plain(results) else map(truth, results))
     return recorded.OutcomeTest(frozenset(passed), frozenset(outcomes).difference(passed))

@@ -10,16 +10,15 @@ from sympy import Expr
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanFunction
 
-from symdice._api.callbacks.calling import CallingOn, spreading, takes_parts
+from symdice._api.callbacks.calling import note_argument, spreading, takes_parts
+from symdice._api.callbacks.drafts import drafting
 from symdice._api.callbacks.move_table import MoveTable, UnboundedThrow
 from symdice._api.callbacks.skip_free import recognised
 from symdice._api.callbacks.watching import truth
-from symdice._api.construction import recent
 from symdice._api.construction.handles import rule_or_outcome
 from symdice._rules.outcomes import Outcome
 from symdice._rules.syntax import nodes
 from symdice._rules.syntax.moves import Choice, Moves, Target
-from symdice._rules.syntax.nodes import Rule
 from symdice._rules.syntax.skip_free import SkipFree
 from symdice._rules.values import shown
 from symdice._serialize.tags import stored
@@ -34,7 +33,8 @@ _HUGE = 1 << 64
 class Options:
     """What `choose` returns: each label with what follows it, and who picks."""
 
-    options: tuple[tuple[Outcome, Rule], ...]
+    options: tuple[tuple[Outcome, Any], ...]
+    """What follows is a rule. Within a step it may also be a drafted roll, or a plain state."""
     opponent: bool = False
 
     def __repr__(self) -> str:
@@ -81,10 +81,23 @@ def _searched(start: Any, step: Callable[[Any], Any], until: Callable[[Any], Any
     table, moves = MoveTable(), list[Target | Choice | None]()
     state: Outcome | None = None
     try:
-        with recent.sharing():
-            first = table.move(rule_or_outcome(start, "the start"))
+        with drafting():
+            first = table.move(start, "the start")
             for state in table.states:  # which grows
-                moves.append(_move_from(state, step, until, table))
+                table.check_limits()
+                try:
+                    if (is_over := until(state)) is not False and _is_over(is_over):
+                        moves.append(None)
+                        continue
+                    result = step(state)
+                except Exception as error:
+                    note_argument(error, state)
+                    raise
+                if type(result) is Options:
+                    labels, rolls = zip(*result.options, strict=True)
+                    moves.append(Choice(labels, tuple(map(table.move, rolls)), result.opponent))
+                else:
+                    moves.append(table.move(result))
     except UnboundedThrow:
         what = "the start" if state is None else f"the step from {shown(state)}"
         raise RuleError(
@@ -97,23 +110,11 @@ def _searched(start: Any, step: Callable[[Any], Any], until: Callable[[Any], Any
     return nodes.Process(tuple(table.throws), all_moves)
 
 
-def _move_from(
-    state: Outcome, step: Callable[[Any], Any], until: Callable[[Any], Any], table: MoveTable
-) -> Target | Choice | None:
-    with CallingOn(state):
-        if type(is_over := until(state)) is not bool and _is_open_condition(is_over):
-            raise _SymbolicEnd
-        if truth(is_over):
-            return None
-        result = step(state)
-    if not isinstance(result, Options):
-        return table.move(rule_or_outcome(result, "the next state"))
-    labels, rules = zip(*result.options, strict=True)
-    return Choice(labels, tuple(map(table.move, rules)), result.opponent)
-
-
-def _is_open_condition(result: Any) -> bool:
-    return isinstance(result, Relational | BooleanFunction) and bool(result.free_symbols)
+def _is_over(result: Any) -> bool:
+    """The truth of what `until` gives."""
+    if isinstance(result, Relational | BooleanFunction) and result.free_symbols:
+        raise _SymbolicEnd
+    return truth(result)
 
 
 def _located(error: SymdiceError, state: "Outcome | None", states_found: int) -> SymdiceError:

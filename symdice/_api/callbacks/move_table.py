@@ -13,16 +13,24 @@ states. The chances of each throw are then worked out once.
 ([11, 12, 13], [(1, 2)])
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
+from symdice._algebra.markov.chains import MOST_TARGETS_TO_REPEAT
+from symdice._api.callbacks.branches import are_plain
+from symdice._api.callbacks.drafts import Draft, DraftHandle, is_short
+from symdice._api.callbacks.throws import index_die, separated
+from symdice._api.construction import recent
+from symdice._api.construction.handles import rule_or_outcome
 from symdice._api.construction.recent import Recent
 from symdice._api.queries.outcomes import outcomes_of
 from symdice._limits.deadline import poll
 from symdice._limits.sizes import limit, require
 from symdice._numeric.evaluate import support
 from symdice._rules.core.lower import lower
-from symdice._rules.outcomes import Outcome, bytes_of
+from symdice._rules.dag import Node
+from symdice._rules.outcomes import Outcome, bytes_of, outcome
 from symdice._rules.syntax import nodes
 from symdice._rules.syntax.moves import Move, Target
 from symdice._rules.syntax.nodes import Const, Rule
@@ -46,6 +54,29 @@ class UnboundedThrow(Exception):
     """The roll has infinitely many outcomes."""
 
 
+class _StateNumbers(dict[Any, int]):
+    """The number of each state. To look up a new one adds it, as the outcome that it stands for."""
+
+    __slots__ = ("_most", "bytes", "states")
+
+    def __init__(self) -> None:
+        self.states: list[Outcome] = []
+        self.bytes, self._most = 0, limit("parts")
+
+    def __missing__(self, value: Any) -> int:
+        if is_short(state := value):
+            self.bytes += _BYTES_PER_STATE + (100 * len(state) if type(state) is tuple else 0)
+        elif (state := outcome(value, "the next state")) in self:
+            return self[state]
+        else:
+            self.bytes += _BYTES_PER_STATE + 2 * bytes_of(state)
+        number = self[state] = len(self.states)
+        self.states.append(state)
+        if number >= self._most:
+            require("parts", number + 1, _WHAT)
+        return number
+
+
 class MoveTable:
     """The states found so far, and the throws that the moves share, each with its outcomes.
 
@@ -53,42 +84,57 @@ class MoveTable:
     """
 
     def __init__(self) -> None:
-        self.states: list[Outcome] = []
+        self._numbers = _StateNumbers()
+        self._number_of, self.states = self._numbers.__getitem__, self._numbers.states
         self.throws: list[Rule] = []
         self.outcomes: list[tuple[Outcome, ...]] = []
-        self._state_numbers: dict[Outcome, int] = {}
         self._throw_numbers: dict[Rule, int | None] = {}
-        self._index_dice: dict[tuple[Any, ...], Rule] = {}
         self._recent_moves = Recent()
         self._kept_bytes = self._tree_bytes = 0
         self._most_bytes = limit("memory") << 21
 
-    def move(self, rule: Rule) -> Target:
-        """The move of a finite roll of states. Equal rolls met lately share one."""
+    def move(self, roll: Any, what: str = "the next state") -> Target:
+        """The move of a finite roll of states, of its rule or of one state.
+
+        Equal rolls met lately share one.
+        """
+        if isinstance(roll, DraftHandle):
+            return self._drafted(roll.draft)
+        if are_plain((roll,)):
+            return self._number_of(roll)
+        rule: Any = roll if isinstance(roll, Node) else rule_or_outcome(roll, what)
         if (move := self._recent_moves.get(rule)) is None:
             nodes.require_outcome(rule)
             tree = self._tree(rule)
             scratch = self._tree_bytes
-            move = self._grafted(tree, self._state_number, 8)
+            move = self._grafted(tree, self._number_of, 8)
             self._kept_bytes, self._tree_bytes = self._kept_bytes + self._tree_bytes - scratch, 0
             self._recent_moves.put(rule, move, 4 * scratch)  # a rule is a few times its tree
         return move
 
-    def _state_number(self, state: Outcome) -> int:
-        if (number := self._state_numbers.get(state)) is None:
-            number = self._state_numbers[state] = len(self.states)
-            self.states.append(state)
-            require("parts", number + 1, _WHAT)
-            self._kept_bytes += _BYTES_PER_STATE + 2 * bytes_of(state)
-            self._reserve(0)
-        return number
+    def _drafted(self, draft: Draft) -> Move:
+        throw, follow, _, height, _ = draft
+        if (number := self._throw_numbers.get(throw)) is None:
+            number = self._throw_number(throw)
+        targets = tuple(map(self._number_of if height == 1 else self.move, follow))
+        move = tuple.__new__(Move, (number, targets))
+        if len(targets) > MOST_TARGETS_TO_REPEAT:
+            if (earlier := self._recent_moves.get(move)) is not None:
+                return earlier
+            self._recent_moves[move] = move
+        self._kept_bytes += _BYTES_PER_MOVE + 8 * len(targets)
+        return move
+
+    def check_limits(self) -> None:
+        """Poll, and refuse a table that has outgrown the memory."""
+        poll(_WHAT)
+        if (total := self._kept_bytes + self._tree_bytes + self._numbers.bytes) > self._most_bytes:
+            require("memory", total >> 21, _WHAT)
 
     def _reserve(self, size: int) -> None:
         """Poll, and count bytes towards the trees of the roll that is being taken apart."""
-        poll(_WHAT)
         self._tree_bytes += size
-        if (total := self._kept_bytes + self._tree_bytes) > self._most_bytes:
-            require("memory", total >> 21, _WHAT)
+        self.check_limits()
 
     def _tree(self, rule: Rule) -> Tree:
         if isinstance(rule, Const) and not rule.symbols:
@@ -102,12 +148,14 @@ class MoveTable:
             return self._product([*map(self._tree, rule.parts)])
         if isinstance(rule, nodes.Mixture):
             rolls, weights = zip(*rule.branches, strict=True)
-            return self._branching(self._index_die(weights), lambda i: self._tree(rolls[i]))
+            return self._branching(
+                recent.recalled(index_die, weights), lambda i: self._tree(rolls[i])
+            )
         if isinstance(rule, nodes.Die) and isinstance(rule.faces, nodes.Weights):
             faces, weights = zip(*rule.faces.items, strict=True)
             if len(rule.children) == 1:  # nothing rerolls, explodes or scores it
-                return self._branching(self._index_die(weights), faces.__getitem__)
-        throw, function = _separated(rule)
+                return self._branching(recent.recalled(index_die, weights), faces.__getitem__)
+        throw, function = separated(rule)
         number = self._throw_number(throw)
         if number is None or len(self.outcomes[number]) > _MOST_SHARED_OUTCOMES:
             return self._branching(rule, lambda x: x)
@@ -117,11 +165,11 @@ class MoveTable:
         """The throw, with the tree that follows each of its outcomes."""
         if (number := self._throw_number(throw)) is None:
             raise UnboundedThrow
-        return self._numbered_branching(number, follow)
+        return self._numbered_branching(number, partial(map, follow))
 
-    def _numbered_branching(self, number: int, follow: Callable[[Any], Tree]) -> Move:
+    def _numbered_branching(self, number: int, trees: Callable[[Any], Iterable[Tree]]) -> Move:
         self._reserve(_BYTES_PER_MOVE + 40 * len(self.outcomes[number]))
-        return Move(number, tuple(map(follow, self.outcomes[number])))
+        return Move(number, tuple(trees(self.outcomes[number])))
 
     def _product(self, trees: Sequence[Tree]) -> Tree:
         """The tree that runs through these in turn, and whose leaves are tuples of theirs."""
@@ -151,12 +199,6 @@ class MoveTable:
         ]
         return Move(tree.throw, tuple(grafts))
 
-    def _index_die(self, weights: tuple[Any, ...]) -> Rule:
-        """A die that shows an index into the weights, so that dice with other faces share it."""
-        if (die := self._index_dice.get(weights)) is None:
-            die = self._index_dice[weights] = nodes.Die(nodes.Weights(tuple(enumerate(weights))))
-        return die
-
     def _throw_number(self, throw: Rule) -> int | None:
         """The throw's number, or None if it has no bound."""
         if (number := self._throw_numbers.get(throw, -1)) == -1:
@@ -171,39 +213,3 @@ class MoveTable:
                 self._kept_bytes += 250 * len(outcomes)
             self._throw_numbers[throw] = number
         return number
-
-
-def _separated(rule: Rule) -> tuple[Rule, Callable[[Any], Any]]:
-    """A roll as a throw and a function of it, which does the roll's arithmetic with constants.
-
-    This only lets states share a throw. A kind of node that is not listed is a throw of its own.
-    """
-    operation: Callable[[tuple[int, ...]], Any]
-    match rule:
-        case nodes.Add(operands):
-            operation = sum
-            rolls = tuple(part for part in operands if not _is_number(part))
-            if 1 < len(rolls) < len(operands):
-                operands = (nodes.Add(rolls), *filter(_is_number, operands))
-        case nodes.Negate(inner):
-            operands, operation = (inner,), lambda xs: -xs[0]
-        case nodes.Absolute(inner):
-            operands, operation = (inner,), lambda xs: abs(xs[0])
-        case nodes.Extreme(highest, operands):
-            operation = max if highest else min
-        case nodes.Arithmetic(op, left, right) | nodes.Compare(op, left, right):
-            operands, operation = (left, right), lambda xs: nodes.OPERATORS[op](*xs)
-        case _:
-            return rule, lambda x: x
-    random = [i for i, part in enumerate(operands) if not _is_number(part)]
-    is_division = isinstance(rule, nodes.Arithmetic) and rule.op != "*"
-    if len(random) != 1 or (is_division and random[0]):  # the engine refuses a divisor of 0
-        return rule, lambda x: x
-    throw, function = _separated(operands[place := random[0]])
-    numbers: list[Any] = [getattr(part, "value", None) for part in operands]
-    before, after = numbers[:place], numbers[place + 1 :]
-    return throw, lambda x: int(operation((*before, function(x), *after)))
-
-
-def _is_number(rule: Rule) -> bool:
-    return isinstance(rule, Const) and isinstance(rule.value, int)

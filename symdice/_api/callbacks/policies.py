@@ -85,7 +85,7 @@ def maximized(
             f"the best choices can change with {name}; give it a value first, as in "
             f".subs({name}=...).maximize(...)"
         )
-    table, step = process.table, transitions(lower_process(process))
+    table, step = process.table, transitions(lower_process(process)).step
     ends = (state for state, move in enumerate(table.moves) if move is None)
     scores = {
         state: _number(value, f"the score of the state {shown(table.states[state])}")
@@ -102,7 +102,7 @@ def maximized(
         costs = _cost(cost, "`cost`")
     options = [
         [] if move is None else [*map(step, move.targets if isinstance(move, Choice) else [move])]
-        for move in tracked(table.moves, _WHAT)
+        for move in polled(table.moves, _WHAT, 1000)
     ]
     try:
         picks = optimal_policy(options, scores, costs, set(table.opponents))
@@ -141,30 +141,43 @@ def _number(value: Any, what: str) -> Fraction:
     return number
 
 
+class _Numbering(dict[int, int]):
+    """Numbers from 0 on, for keys in the order in which they are first looked up."""
+
+    def __init__(self) -> None:
+        self.keys_in_order: list[int] = []
+
+    def __missing__(self, key: int) -> int:
+        number = self[key] = len(self)
+        self.keys_in_order.append(key)
+        return number
+
+
 def pruned(process: nodes.Process, picks: Mapping[int, int]) -> nodes.Process:
     """The process with these choices made, and without the states that cannot then come up.
 
     `picks` maps a state's number to that of its option. Outcomes of weight 0 are dropped too.
     """
-    table, kept_states = process.table, list[int]()
-    new_numbers, new_moves = dict[int, int](), dict[int, Move]()
+    table, new_numbers, new_moves = process.table, _Numbering(), dict[int, Move]()
+    kept_states, number_of = new_numbers.keys_in_order, new_numbers.__getitem__
     all_weights = [measure(throw).weights for throw in lower_process(process).throws]
     is_possible = [
         [bool(weights.get(x)) for x in listed]
         for weights, listed in zip(all_weights, table.outcomes, strict=True)
     ]
 
+    has_zeros = not all(map(all, is_possible))
+
     def renumbered(target: Target) -> Target:
         if isinstance(target, int):
-            if target not in new_numbers:
-                new_numbers[target] = len(kept_states)
-                kept_states.append(target)
-            return new_numbers[target]
-        if id(target) not in new_moves:  # so that a shared move stays shared
+            return number_of(target)
+        if (move := new_moves.get(id(target))) is None:  # so that a shared move stays shared
             poll(_WHAT)
-            follow = compress(target.follow, is_possible[target.throw])
-            new_moves[id(target)] = Move(target.throw, tuple(map(renumbered, follow)))
-        return new_moves[id(target)]
+            throw, follow = target
+            function: Any = renumbered if Move in map(type, follow) else number_of
+            possible = compress(follow, is_possible[throw]) if has_zeros else follow
+            move = new_moves[id(target)] = Move(throw, tuple(map(function, possible)))
+        return move
 
     start, moves = renumbered(table.start), list[Target | Choice | None]()
     for state in kept_states:  # which grows

@@ -1,10 +1,11 @@
 """A process as a Markov chain, and the laws of what is read from its runs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import ROUND_DOWN, Decimal, localcontext
 from itertools import islice
+from math import gcd
 from typing import Any
 
 from sympy.polys.rings import PolyElement
@@ -12,7 +13,13 @@ from sympy.polys.rings import PolyElement
 from symdice._algebra.batches import polled
 from symdice._algebra.domains import least_common_multiple
 from symdice._algebra.markov import absorption, conditioning
-from symdice._algebra.markov.chains import WHAT, Chain, Transition, leading_to
+from symdice._algebra.markov.chains import (
+    MOST_TARGETS_TO_REPEAT,
+    WHAT,
+    Chain,
+    Transition,
+    leading_to,
+)
 from symdice._algebra.measure import Measure, in_lowest_terms, in_one_ring
 from symdice._algebra.polynomials import dense
 from symdice._algebra.polynomials.dense import Factors, Poly
@@ -26,13 +33,14 @@ from symdice._numeric.refusals import no_formula
 from symdice._rules.core import constructs as core
 from symdice._rules.outcomes import Outcome
 from symdice._rules.syntax import endings
-from symdice._rules.syntax.moves import Choice, Moves, Target
+from symdice._rules.syntax.moves import Move, Moves, Target
 from symdice._rules.values import shown
 from symdice.errors import LimitError, RuleError, UnsupportedError
 
 IMPOSSIBLE_ENDING = "this condition is impossible: the process cannot end in a state that meets it"
 _LONGEST_TO_FACTOR = 40
 _MOST_DIGITS = 50
+_SHORT = 1 << 200
 
 
 class Transitions:
@@ -45,40 +53,53 @@ class Transitions:
         self._table, throws = table, in_one_ring([Measure({0: 1}, 1), *measures])
         self._one = throws[0].total
         self._throws = [
-            (tuple([throw.weights.get(x, 0) for x in listed]), throw.total)
+            (weights := tuple([throw.weights.get(x, 0) for x in listed]), throw.total, all(weights))
             for throw, listed in zip(throws[1:], table.outcomes, strict=True)
         ]
         self._known: dict[int, Transition] = {}
 
     def chain(self) -> Chain:
         """The whole chain, for a process with no choices."""
-        moves = (move for move in self._table.moves if not isinstance(move, Choice))
-        return Chain(
-            [None if move is None else self(move) for move in moves], self(self._table.start)
-        )
+        moves: Iterable[Any] = polled(self._table.moves, WHAT, 500)
+        steps = [None if move is None else self.step(move) for move in moves]
+        return Chain(steps, self.step(self._table.start))
 
-    def __call__(self, move: Target) -> Transition:
+    def step(self, move: Target) -> Transition:
         if isinstance(move, int):
-            return Transition((move,), (self._one,), self._one)
-        if id(move) not in self._known:
-            weights, total = self._throws[move.throw]
+            return tuple.__new__(Transition, ((move,), (self._one,), self._one))
+        throw, follow = move
+        if not (is_short := len(follow) <= MOST_TARGETS_TO_REPEAT) and id(move) in self._known:
+            return self._known[id(move)]
+        weights, total, has_no_zero = self._throws[throw]
+        step = tuple.__new__(Transition, (follow, weights, total))
+        if Move in map(type, follow):
+            step = self._known[id(move)] = self._known.get(id(move)) or self._flattened(step)
+        elif len({*follow}) < len(follow) or not has_no_zero:
+            step = _merged(zip(follow, weights), total)  # noqa: B905
+        if not is_short:
             poll(WHAT)
-            follow: tuple[Any, ...] = move.follow
-            is_flat = {*map(type, follow)} == {int} and len({*follow}) == len(follow)
-            step = Transition(follow, weights, total)
-            self._known[id(move)] = step if is_flat and all(weights) else self._merged(step)
-        return self._known[id(move)]
+            self._known[id(move)] = step
+        return step
 
-    def _merged(self, step: Transition) -> Transition:
-        """A step whose targets may be moves, may repeat, and may have weight 0."""
-        parts = [(self(target), weight) for target, weight in step.pairs() if weight]
+    def _flattened(self, step: Transition) -> Transition:
+        """A step whose targets may be moves."""
+        parts = [(self.step(target), weight) for target, weight in step.pairs() if weight]
         unit = least_common_multiple(part.total for part, _ in parts)
-        merged: dict[int, Any] = defaultdict(int)
-        for part, weight in parts:
-            for target, inner in part.pairs():
-                merged[target] += weight * (unit // part.total) * inner
-        lowest = in_lowest_terms(Measure({t: w for t, w in merged.items() if w}, unit * step.total))
-        return Transition.of(lowest)
+        shares = [(part, weight * (unit // part.total)) for part, weight in parts]
+        pairs = ((t, share * w) for part, share in polled(shares, WHAT) for t, w in part.pairs())
+        return _merged(pairs, unit * step.total)
+
+
+def _merged(pairs: Iterable[tuple[Any, Any]], total: Any) -> Transition:
+    """The step in lowest terms, whose targets may repeat and may have weight 0."""
+    weights: dict[int, Any] = {}
+    for target, weight in pairs:
+        weights[target] = weights[target] + weight if target in weights else weight
+    if type(total) is int and total < _SHORT and all(each := tuple(weights.values())):
+        if (common := gcd(total, *each)) > 1:
+            each, total = tuple([weight // common for weight in each]), total // common
+        return tuple.__new__(Transition, (tuple(weights), each, total))
+    return Transition.of(in_lowest_terms(Measure({t: w for t, w in weights.items() if w}, total)))
 
 
 def require_no_choice(table: Moves) -> None:

@@ -1,6 +1,7 @@
 """A process as data: its states, and what follows each."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from symdice._rules.dag import Node
@@ -46,13 +47,13 @@ class Moves(Node):
     moves: tuple[Target | Choice | None, ...]
     outcomes: tuple[tuple[Outcome, ...], ...]
 
-    @property
+    @cached_property
     def ends(self) -> list[Outcome]:
         return [state for state, move in zip(self.states, self.moves, strict=True) if move is None]
 
-    @property
+    @cached_property
     def choices(self) -> dict[int, Choice]:
-        return {place: move for place, move in enumerate(self.moves) if isinstance(move, Choice)}
+        return {place: move for place, move in enumerate(self.moves) if type(move) is Choice}
 
     @property
     def opponents(self) -> list[int]:
