@@ -1,18 +1,20 @@
 """The two shapes of a generating function that working needs: a quotient, and a product."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
-from sympy import Add, Expr, Mul, Poly, S, Sum, Symbol, cancel
+from sympy import Add, Expr, Mul, Poly, S, Sum, Symbol
 
+from symdice._algebra.polynomials.expansion import cancelled
 from symdice._proof.tactics.draft import Stuck
 from symdice._proof.tactics.power_series.coefficients import degree_bound
 from symdice._proof.tactics.prover import sympy_may_refuse
 
 _HIGHEST_DEGREE = 120
 
-Laurent = dict[int, Expr]
+Laurent = Mapping[int, Expr]
 """A polynomial in z and 1/z, as the coefficient of each power, by rising powers."""
 
 
@@ -31,6 +33,7 @@ class LaurentQuotient(NamedTuple):
         return list(self.below) == [0]
 
 
+@lru_cache(maxsize=64)
 def as_quotient(function: Expr, z: Symbol) -> LaurentQuotient | None:
     """The function in lowest terms, if it is rational in z and of a degree fit to print.
 
@@ -43,7 +46,7 @@ def as_quotient(function: Expr, z: Symbol) -> LaurentQuotient | None:
     if max(degree_bound(part, z) for part in function.as_numer_denom()) > _HIGHEST_DEGREE:
         return None
     with suppress(Stuck), sympy_may_refuse():
-        top, bottom = (Poly(part, z).terms()[::-1] for part in cancel(function).as_numer_denom())
+        top, bottom = (Poly(part, z).terms()[::-1] for part in cancelled(function).as_numer_denom())
         (lowest,), coefficient = bottom[0]
         sign = -1 if coefficient.could_extract_minus_sign() else 1
         above, below = ({i - lowest: sign * c for (i,), c in terms} for terms in (top, bottom))
