@@ -36,6 +36,7 @@ RULES = (
         general_rules.Termwise,
         general_rules.Cases,
         general_rules.Residues,
+        general_rules.EachRemainder,
         general_rules.Induction,
         exhaustion.Exhaustion,
     ),

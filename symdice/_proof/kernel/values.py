@@ -7,11 +7,11 @@ Counterexamples are checked this way, and so is the rule `Exhaustion`.
 Fraction(2, 3)
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from math import ceil, comb, factorial, floor, prod
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from symdice._proof.effort import spend
 from symdice._proof.kernel.cases import TermReader
@@ -23,6 +23,7 @@ from symdice._proof.kernel.terms import Term
 Exact = Fraction | int
 """Whole numbers are kept as ints, which are much quicker. So `/` is never used on these."""
 Point = Mapping[Node, Exact]
+_T = TypeVar("_T")
 _EXTRA_TERMS = 40
 
 
@@ -105,7 +106,7 @@ def enclosure(node: Node, point: Point) -> Enclosure:
     if node.op == "exp":
         return _exponential(Fraction(_rational_value(node.args[0], point)))
     if node.op == "pow":
-        base, e = _finite_enclosure(node.args[0], point), integer_value(node.args[1], point)
+        base, e = _finite(enclosure, node.args[0], point), integer_value(node.args[1], point)
         if base.low <= 0 <= base.high:
             raise Unsupported("a power of a number that may be 0")
         return Enclosure(*sorted(_power(number(end), e, point) for end in base))
@@ -136,15 +137,15 @@ def truth(condition: Node, point: Point) -> bool:
     if condition.op in ("and", "or", "not"):
         parts = [truth(part, point) for part in condition.args]
         return {"and": all(parts), "or": any(parts), "not": not any(parts)}[condition.op]
-    low, high = _finite_enclosure(condition.args[0], point)
+    low, high = _finite(enclosure, condition.args[0], point)
     if low < high and low <= 0 <= high:
         raise Unsupported("a comparison that is too close to call")
     return {"eq": low == 0, "ge": low >= 0, "gt": low > 0}[condition.op]
 
 
-def _finite_enclosure(node: Node, point: Point) -> Enclosure:
+def _finite(evaluate: Callable[[Node, Point], _T], node: Node, point: Point) -> _T:
     try:
-        return enclosure(node, point)
+        return evaluate(node, point)
     except Pole:
         raise Unsupported("arithmetic with an infinite value") from None
 
@@ -154,8 +155,10 @@ def _bits(x: Exact) -> int:
 
 
 def _rational_value(node: Node, point: Point) -> Exact:
-    low, high = _finite_enclosure(node, point)
-    if low is not high and low < high:
+    if not _has_exp(node):
+        return _finite(value, node, point)
+    low, high = _finite(enclosure, node, point)
+    if low < high:
         raise Unsupported("a value that may not be rational")
     return low
 

@@ -4,7 +4,6 @@ from operator import methodcaller
 
 from sympy import And, Expr, Symbol
 
-from symdice._api.asymptotics import asymptotic
 from symdice._api.conjectures import conjecture, shorter_conjecture
 from symdice._render.narration.blocks import Equations
 from symdice._render.prose.inline import Math
@@ -45,6 +44,8 @@ def _write_leading_terms(
     derivation: Derivation, name: str, left: Math, formula: Expr, size: Symbol
 ) -> None:
     """Only where they are shorter than the formula, and so say something."""
+    from symdice._api.asymptotics import asymptotic
+
     domain = [part for part in And.make_args(derivation.roll.domain) if part.is_Relational]
     leading = asymptotic(formula, size, _TERMS, given=domain)
     if formula_size(leading) < formula_size(formula):

@@ -6,6 +6,7 @@ Throughout, "gap" is a statement's lhs - rhs, and a "term identity" is one that 
 from dataclasses import dataclass
 from typing import Any
 
+from symdice._proof.effort import paced
 from symdice._proof.kernel.defined import defined
 from symdice._proof.kernel.identities import keeps_signs, vanishes
 from symdice._proof.kernel.inference.steps import (
@@ -161,6 +162,20 @@ class Residues(Inference):
             covered(obligation.goal.subs({symbol: t * m + r}), [premise.subs({quotient: t})])
             for r, premise in enumerate(obligation.premises)
         )
+
+
+@stored("each remainder")
+@dataclass(frozen=True)
+class EachRemainder(Inference):
+    """As `Residues` for m = `modulus`, but with no premises: each case holds by `Algebra` alone."""
+
+    symbol: Any
+    modulus: int
+
+    def holds(self, obligation: Obligation) -> bool:
+        symbol, t, m = obligation.variable(self.symbol, "integer"), fresh(), int(self.modulus)
+        cases = (obligation.goal.subs({symbol: t * m + r}) for r in paced(range(m)))
+        return m > 0 and all(obligation._replace(goal=x).concludes(apply("add")) for x in cases)
 
 
 @stored("induction")

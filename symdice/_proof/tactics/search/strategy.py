@@ -27,7 +27,7 @@ from symdice._algebra.inequalities.subregions import slicing_cut
 from symdice._proof.claims.readings import symbol_table_of
 from symdice._proof.effort import paced, spend
 from symdice._proof.kernel.claims import Claim, statement_of
-from symdice._proof.kernel.inference.general_rules import Algebra, Residues
+from symdice._proof.kernel.inference.general_rules import Algebra, EachRemainder, Residues
 from symdice._proof.kernel.inference.series_rules import Differentiation
 from symdice._proof.kernel.inference.sum_rules import Reindexing
 from symdice._proof.kernel.translation import Coefficient, Moment
@@ -45,6 +45,8 @@ from symdice._proof.tactics.sums.parts import is_nested, outer_sums, sum_parts, 
 HIGHEST_ORDER = 4
 """Of the recurrences that creative telescoping looks for."""
 _MOST_BOUNDARY_CUTS = 3
+_LONGEST_TO_REPEAT = 300
+"""In nodes. A longer claim is not written out for each remainder, if one step will do."""
 Attempts = Iterator[Callable[[], int]]
 """Tactics with all their arguments, to be tried in turn."""
 
@@ -112,6 +114,11 @@ def _reduce(prover: Prover, claim: Claim, depth: int) -> int:
         if claim.relation != "==":  # a mode is often a floor, which needs no cases
             with suppress(Stuck):
                 return run_tactic(partial(by_unimodality, prover, claim, depth))
+        if statement.gap.size > _LONGEST_TO_REPEAT:
+            with suppress(Stuck):
+                return _by_algebra(prover, claim)
+            with suppress(Stuck):
+                return prover.draft.add(claim, EachRemainder(*residues), "simplify each remainder")
         with suppress(Stuck):
             return _by_residues(prover, claim, *residues, depth)
     with suppress(Stuck):
