@@ -16,6 +16,9 @@ from symdice._limits.deadline import poll
 WHAT = "guessing a formula"
 PRIME = 2**30 - 35
 """The largest prime that is one digit of a Python integer."""
+_BITS = 90
+"""Of an entry of a packed row: room for a sum of 2**30 products of two residues."""
+_ENTRY = 2**_BITS - 1
 _LARGEST_PART = 2000
 """Of a fraction that is recognised. About one residue in 200 is such a fraction by chance."""
 
@@ -60,6 +63,8 @@ def small_fraction(image: int) -> Fraction | None:
 class Echelon:
     """Gaussian elimination, one row at a time.
 
+    A row is packed into one integer, first entry lowest, so that a row operation is one product.
+
     >>> rows = Echelon(3)
     >>> rows.add([1, 0, 2]), rows.add([2, 0, 4]), rows.add([0, 1, 0])
     (True, False, True)
@@ -69,31 +74,42 @@ class Echelon:
 
     def __init__(self, width: int) -> None:
         self.width, self.pivot_product = width, 1
-        self.rows: dict[int, list[int]] = {}
+        self.rows: dict[int, int] = {}
         """For each pivot's column, its row from there on, scaled so that it starts with 1."""
 
     def add(self, row: Sequence[int]) -> bool:
         """Take the row in if it is independent of the earlier ones, and say whether it is."""
         poll(WHAT)
-        row = list(row)
+        rest = _packed(row, 1)
         for column in range(self.width):
-            if not (lead := row[column] % PRIME):
-                continue
-            if (pivot_row := self.rows.get(column)) is None:
-                inverse = pow(lead, -1, PRIME)
-                self.rows[column] = [x * inverse % PRIME for x in row[column:]]
-                self.pivot_product = self.pivot_product * lead % PRIME
-                return True
-            row[column:] = [x - lead * y for x, y in zip(row[column:], pivot_row, strict=True)]
+            if lead := (rest & _ENTRY) % PRIME:
+                if (pivot_row := self.rows.get(column)) is None:
+                    entries = _unpacked(rest, self.width - column)
+                    self.rows[column] = _packed(entries, pow(lead, -1, PRIME))
+                    self.pivot_product = self.pivot_product * lead % PRIME
+                    return True
+                rest += (PRIME - lead) * pivot_row
+            rest >>= _BITS
         return False
 
     def first_null_vector(self) -> list[int]:
         """The shortest vector that every row annuls. It ends with 1, at the first free column."""
         vector = [1]
         for column in reversed(range(min({*range(self.width)} - self.rows.keys()))):
-            later = zip(self.rows[column][1:], vector, strict=False)
+            later = zip(_unpacked(self.rows[column] >> _BITS, len(vector)), vector, strict=True)
             vector.insert(0, -sum(x * y for x, y in later) % PRIME)
         return vector
+
+
+def _packed(row: Sequence[int], factor: int) -> int:
+    packed = 0
+    for x in reversed(row):
+        packed = packed << _BITS | x * factor % PRIME
+    return packed
+
+
+def _unpacked(packed: int, count: int) -> list[int]:
+    return [packed >> shift & _ENTRY for shift in range(0, count * _BITS, _BITS)]
 
 
 def determinant(matrix: Sequence[Sequence[int]]) -> int:

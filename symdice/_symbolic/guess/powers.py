@@ -5,6 +5,8 @@ values: where n + c is a prime, about e*n powers of it divide the term, while a 
 rational function adds only a few. What is left after dividing may then be hypergeometric.
 """
 
+from fractions import Fraction
+
 from sympy import Expr, Mul, Rational, S, factorial, isprime, multiplicity
 
 from symdice._symbolic.guess.sequences import N, Terms
@@ -41,7 +43,7 @@ def power_factor(sequence: Terms, indices: range) -> list[Expr]:
         slope, offset = int(base.coeff(N)), int(base.coeff(N, 0))
         primes = [(i, slope * i + offset) for i in indices if slope * i + offset >= _LEAST_PRIME]
         estimates = [
-            round(_valuation(term, prime) / S(i))
+            round(Fraction(_valuation(term, prime), i))
             for i, prime in [(i, prime) for i, prime in primes if isprime(prime)][-2:]
             if (term := sequence.exact(i)) and term.is_Rational
         ]
