@@ -100,14 +100,18 @@ def _in_terms_of(a: Node, b: Node, reader: TermReader) -> Node | None:
     region = reader.region
     if a.op in ("sum", "series"):
         return _overlap(a, b, reader)
+
+    def are_equal(x: Node, y: Node) -> bool:
+        return x == y or vanishes(x - y, region)
+
     if a.op == "add":
-        pairs = [(a, b)]
-    elif a.op in BINDERS:
-        z = fresh("formal")
-        pairs = [*zip(a.args[1:], b.args[1:], strict=True), (a.at(z), b.at(z))]
-    else:
-        pairs = list(zip(a.args, b.args, strict=True))
-    return a if all(x == y or vanishes(x - y, region) for x, y in pairs) else None
+        return a if are_equal(a, b) else None
+    binds = a.op in BINDERS
+    if not all(are_equal(x, y) for x, y in zip(a.args[binds:], b.args[binds:], strict=True)):
+        return None
+    if binds and a.args[0] != b.args[0] and not are_equal(a.at(z := fresh("formal")), b.at(z)):
+        return None
+    return a
 
 
 def _overlap(a: Node, b: Node, reader: TermReader) -> Node | None:

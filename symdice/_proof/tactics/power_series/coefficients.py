@@ -44,7 +44,7 @@ from symdice._proof.tactics.draft import Stuck
 from symdice._proof.tactics.induction import induct
 from symdice._proof.tactics.power_series.extraction import by_binomial_series
 from symdice._proof.tactics.prover import Prover, Tactic
-from symdice._proof.tactics.ranges import narrowed, region_of, substituted
+from symdice._proof.tactics.ranges import narrowed, region_of, replaced, substituted
 from symdice._symbolic.coefficients.multinomial import binomial_factors, coefficient
 from symdice._symbolic.pgf.symbolic_pgf import SymbolicPgf, factor_at, pgf_of_expression
 from symdice.errors import UnsupportedError
@@ -201,7 +201,7 @@ def by_denominator(prover: Prover, claim: Claim) -> int:
     numerator = numerator if is_numeric else expand(numerator)
 
     def combination(term: Expr) -> Expr:
-        return Add(*(c * term.xreplace({k: k - i}) for i, c in denominator.items()))
+        return Add(*(c * replaced(term, {k: k - i}) for i, c in denominator.items()))
 
     product = Mul(Add(*(c * z**i for i, c in denominator.items())), function, evaluate=False)
     compared = _rewrite_function(
