@@ -39,7 +39,7 @@ def game_roll(random, size):
             f"{{d{step}!!,d6!!}}kh1",  # Savage Worlds: a trait,
             f"{random.randint(1, 3)}d{step}!+d{random.choice(STEP_DICE)}!",  # and damage
             f"{{{unlike}}}kh2",  # Cortex
-            f"{random.randint(4, 6)}d6{random.choice(['', 'r1', 'ro1'])}kh3",  # ability scores
+            f"{random.randint(4, 6)}d6{random.choice(['', 'rr1', 'ro1'])}kh3",  # ability scores
             f"{random.randint(2, 3)}d20{random.choice(['kh', 'kl'])}1+d4+{random.randint(1, 9)}",
             f"{pool}d{step}ro<=2",  # great weapon fighting
             f"{pool}d6kh1",  # Blades in the Dark
