@@ -32,13 +32,16 @@ from sympy import (
 
 from symdice import prove
 from symdice._algebra.inequalities.regions import Indeterminate
+from symdice._limits.deadline import request
 from symdice._proof import verdicts
+from symdice._proof.effort import budget
 from symdice._proof.kernel import claims
 from symdice._proof.kernel.inference.bound_rules import Tangent
 from symdice._proof.kernel.inference.exhaustion import Exhaustion
 from symdice._proof.kernel.inference.general_rules import (
     Algebra,
     Cases,
+    EachRemainder,
     Induction,
     Replacement,
     Residues,
@@ -143,6 +146,10 @@ def parities(value):
     return [step(1, 1), step((-1) ** i, value, Residues(i, t), [0, 0])]
 
 
+def thirds(value, modulus=3, symbol=i):
+    return [step(Mod(symbol, 3) * (Mod(symbol, 3) - 1) * value, 0, EachRemainder(symbol, modulus))]
+
+
 def halves(*given):
     parts = [step(r**2, 0, given=[side], relation=">") for side in (r < 0, r > 0)]
     return [*parts, step(r**2, 0, Cases(), [0, 1], given, ">")]
@@ -195,6 +202,9 @@ PAIRS = {
     "an empty sum": (summed(n + 1, ">"), summed(n, ">")),
     "cases": (halves(Ne(r, 0)), halves()),
     "residues": (parities(1 - 2 * Mod(i, 2)), parities(1)),
+    "the last remainder": (thirds(Mod(i, 3) - 2), thirds(1)),
+    "a modulus": (thirds(Mod(i, 3) - 2, 6), thirds(1, 0)),
+    "remainders of an integer": (thirds(Mod(i, 3) - 2), thirds(Mod(r, 3) - 2, symbol=r)),
     "every value": (
         exhausted(binomial(3, i + 1), -2, 3),
         exhausted(binomial(3, i + 1) + i * (i - 1), 0, 1),
@@ -293,6 +303,29 @@ def test_an_index_cannot_capture():
 def test_what_is_outside_the_language_is_undecided_and_named(expr, named):
     proof = prove(expr, expr)
     assert proof.verdict == "undecided" and named in proof.reason
+
+
+def test_what_is_remembered_holds_only_for_its_range_and_premises():
+    """In one request and one budget, each false step comes after a true one much like it."""
+
+    @request
+    def verdicts_in_turn(*proofs):
+        with budget():
+            return [accepted(steps) for steps in proofs]
+
+    for name, (sound, unsound) in PAIRS.items():
+        assert verdicts_in_turn(sound, unsound, sound) == [True, False, True], name
+    for lhs, rhs in [(Abs(r), r), ((r + 1) / r, 1 + 1 / r)]:
+        narrow, wide = ([step(lhs, rhs, given=given)] for given in ([r > 0], []))
+        assert verdicts_in_turn(narrow, wide) == [True, False]
+
+
+def test_a_symbol_is_translated_as_each_table_reads_it():
+    @request
+    def under(*tables):
+        return [translate(whole, names) for whole in [x + 1] for names in tables]
+
+    assert under({}, {x: translate(n)}, {}) == [*map(translate, (x + 1, n + 1, x + 1))]
 
 
 def test_symbols_of_one_name_stay_apart():

@@ -6,7 +6,7 @@ from sympy import Sum, binomial
 
 from symdice import d, limits, prove
 from symdice._limits.deadline import OutOfTime, optional_part, request
-from symdice._proof import verdicts
+from symdice._proof import effort, verdicts
 from symdice._proof.effort import budget, spend_once
 from symdice._proof.kernel.claims import Claim
 from symdice._proof.rolls import relations
@@ -74,6 +74,24 @@ def test_checking_a_proof_has_a_deadline(ticking_clock, name):
         assert proof.check()
     with limits(work=5), pytest.raises(LimitError, match="'work'"):
         proof.check()
+
+
+def test_a_search_spends_the_same_whatever_came_before(monkeypatch):
+    accounts = []
+
+    class Recorded(effort._Account):
+        def __init__(self, left):
+            super().__init__(left)
+            accounts.append(self)
+
+    def left():
+        accounts.clear()
+        assert verdicts.attempt(Claim(*SQUARES)).verdict == "proved"
+        return accounts[0].left
+
+    monkeypatch.setattr(effort, "_Account", Recorded)
+    first, second = request(lambda: (left(), left()))()
+    assert first == second == request(left)() == left()
 
 
 def test_a_long_factoring_is_refused_before_it_starts():

@@ -17,7 +17,7 @@ from contextlib import suppress
 from itertools import combinations
 
 from symdice._algebra.inequalities.linear import Linear
-from symdice._proof.effort import remembered
+from symdice._proof.effort import remembered, spend
 from symdice._proof.kernel.cases import LONGEST_WRITTEN_OUT, TermReader, throughout
 from symdice._proof.kernel.polynomials import node_of, polynomial
 from symdice._proof.kernel.regions import Region
@@ -85,6 +85,7 @@ def _matching_atoms(atoms: Sequence[Node], reader: TermReader) -> dict[Node, Nod
     """Atoms that can be written with an earlier one, and how."""
     aliases: dict[Node, Node] = {}
     for a, b in combinations(atoms, 2):
+        spend(2)
         if (
             a.op == b.op
             and a not in aliases
@@ -102,6 +103,9 @@ def _in_terms_of(a: Node, b: Node, reader: TermReader) -> Node | None:
         return _overlap(a, b, reader)
 
     def are_equal(x: Node, y: Node) -> bool:
+        f, g = polynomial(x), polynomial(y)
+        if f is not None and g is not None and f.varying == g.varying:
+            return f == g
         return x == y or vanishes(x - y, region)
 
     if a.op == "add":

@@ -12,7 +12,17 @@ from symdice._proof.kernel.cases import TermReader
 from symdice._proof.kernel.defined import defined
 from symdice._proof.kernel.polynomials import node_of, times
 from symdice._proof.kernel.signs import nonzero
-from symdice._proof.kernel.syntax import ONE, ZERO, Node, Unsupported, apply, bind, fresh, number
+from symdice._proof.kernel.syntax import (
+    ONE,
+    ZERO,
+    Node,
+    Unsupported,
+    apply,
+    bind,
+    fresh,
+    number,
+    opened,
+)
 
 
 def _factors(f: Node, z: Node, reader: TermReader) -> list[Node]:
@@ -47,9 +57,9 @@ def by_linearity(functional: Node, reader: TermReader, through_sums: bool) -> No
 
     See Wilf, "generatingfunctionology", chapter 2.
     """
-    z, index = fresh("formal"), functional.args[1]
+    (z, f), index = opened(functional.args[0], "formal"), functional.args[1]
     constant, shift, rest = [], Linear(), []
-    for part in _factors(functional.at(z), z, reader):
+    for part in _factors(f, z, reader):
         if z not in part.variables:
             constant.append(part)
         elif (s := _power_of_z(part, z, reader)) is not None:

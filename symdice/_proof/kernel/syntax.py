@@ -185,13 +185,7 @@ class Node:
 
     def at(self, index: "Node") -> "Node":
         """A binder's body, with `index` for its variable."""
-
-        def opened(node: Node, depth: int) -> Node | None:
-            if node.reach <= depth:
-                return node
-            return index if node.op == "bound" and node.value == depth else None
-
-        return _mapped(self.args[0], opened)
+        return _instantiated(self.args[0], index)
 
     def subs(self, values: Mapping["Node", "Node"]) -> "Node":
         """The node with each key of `values` replaced, all at once."""
@@ -202,6 +196,15 @@ class Node:
         yield self
         for arg in self.args[self.op in BINDERS :]:
             yield from arg.walk()
+
+
+def _instantiated(body: Node, index: Node) -> Node:
+    def change(node: Node, depth: int) -> Node | None:
+        if node.reach <= depth:
+            return node
+        return index if node.op == "bound" and node.value == depth else None
+
+    return _mapped(body, change)
 
 
 def _mapped(whole: Node, change: Callable[[Node, int], Node | None]) -> Node:
@@ -236,19 +239,32 @@ def apply(op: str, *args: Node | int) -> Node:
 
 def bind(op: str, variable: Node, body: Node, *rest: Node | int) -> Node:
     """The binder over `body` as a function of `variable`, which stays free in `rest`."""
+    return apply(op, _abstracted(body, variable), *rest)
 
-    def closed(node: Node, depth: int) -> Node | None:
+
+@lru_cache(maxsize=1024)
+def _abstracted(body: Node, variable: Node) -> Node:
+    def change(node: Node, depth: int) -> Node | None:
         if variable not in node.variables:
             return node
         return Node("bound", value=depth) if node.op == "variable" else None
 
-    return apply(op, _mapped(body, closed), *rest)
+    return _mapped(body, change)
 
 
 def fresh(kind: Kind = "integer") -> Node:
     """A variable that occurs in no node yet."""
     serial = next(_serials)
     return Node("variable", value=Variable(f"#{serial:012}", (), kind))
+
+
+@lru_cache(maxsize=1024)
+def opened(body: Node, kind: Kind) -> tuple[Node, Node]:
+    """A variable that does not occur in a binder's body, and the body as a function of it.
+
+    It may be the same one as last time. So where it has to be new to a region too, use `fresh`.
+    """
+    return (variable := fresh(kind)), _instantiated(body, variable)
 
 
 def conditions_on(variable: Node) -> list[Node]:

@@ -17,7 +17,7 @@ from symdice._proof.effort import spend
 from symdice._proof.kernel.cases import TermReader
 from symdice._proof.kernel.defined import defined
 from symdice._proof.kernel.regions import Region
-from symdice._proof.kernel.syntax import Node, Unsupported, fresh, number
+from symdice._proof.kernel.syntax import Node, Unsupported, fresh, number, opened
 from symdice._proof.kernel.terms import Term
 
 Exact = Fraction | int
@@ -69,12 +69,12 @@ def value(node: Node, point: Point) -> Exact:
             return _binomial(_rational_value(top, point), integer_value(bottom, point))
         case "factorial" | "reciprocal factorial", (a,):
             return _factorial(integer_value(a, point), 1 if node.op == "factorial" else -1)
-        case "sum", (_, start, end):
+        case "sum", (body, start, end):
             low, high = integer_value(start, point), integer_value(end, point)
             span, sign = (range(low, high + 1), 1) if high >= low else (range(high + 1, low), -1)
             spend(3 * (span.stop - span.start) + 10)
-            j, body = _opened(node)
-            return sign * sum(value(body, {**point, j: i}) for i in span)
+            j, term = opened(body, "integer")
+            return sign * sum(value(term, {**point, j: i}) for i in span)
         case "absolute sum", _:
             return _absolute_sum(node.subs({x: number(c) for x, c in point.items()}))
     raise Unsupported(f"the value of {node}")
@@ -82,12 +82,6 @@ def value(node: Node, point: Point) -> Exact:
 
 def _whole_as_int(x: Exact) -> Exact:
     return x.numerator if x.denominator == 1 else x
-
-
-@lru_cache(maxsize=1024)
-def _opened(total: Node) -> tuple[Node, Node]:
-    """A variable that does not occur in the sum, and the sum's term as a function of it."""
-    return (j := fresh()), total.at(j)
 
 
 class Enclosure(NamedTuple):
