@@ -13,7 +13,7 @@ in another. A construct is evaluated in one of four ways, which call on each oth
 Fraction(1, 6)
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
@@ -104,10 +104,7 @@ def law(node: Core) -> Law:
                 return tallies.law_along_rays(joint_counts(source, function.width), function)
             return _tabulated_law(node)
         case core.Bind():
-            if _only_relabels(node):
-                return _tabulated_law(node)
-            weights = tracked(branch_shares(node).weights.items(), "following each outcome")
-            return operations.mix((law(branch), weight) for branch, weight in weights)
+            return _tabulated_law(node) if _only_relabels(node) else _mixed_law(node)
         case core.Condition(source, match):
             assert isinstance(match, Match)
             low, high = match.span if match.on is not None else (match.low, match.high)
@@ -154,6 +151,31 @@ def law_or_measure(node: Core) -> piecewise.Source:
 
 def _tabulated_law(node: Core) -> Law:
     return Law.of_weights(measure(node).weights)
+
+
+def _mixed_law(node: core.Bind) -> Law:
+    """Branches that differ only by a bonus are taken as one roll, plus a bonus that is rolled."""
+    bonuses: dict[Core | None, Counter[int]] = defaultdict(Counter)
+    for branch, weight in branch_shares(node).weights.items():
+        roll, bonus = _without_bonus(branch)
+        bonuses[roll][bonus] += weight
+    parts = []
+    for roll, weights in tracked(bonuses.items(), "following each outcome"):
+        part = Law(0) if roll is None else law(roll)
+        if len(weights) > 1 or 0 not in weights:
+            part = operations.add([part, Law.of_weights(weights)])
+        parts.append((part, weights.total()))
+    return operations.mix(parts)
+
+
+def _without_bonus(node: Core) -> tuple[Core | None, int]:
+    """A roll and the number that is added to it. A number alone has no roll."""
+    match node:
+        case core.Constant(bonus):
+            return None, bonus
+        case core.Sum((roll, core.Constant(bonus))) | core.Sum((core.Constant(bonus), roll)):
+            return roll, bonus
+    return node, 0
 
 
 def _loop_law(loop: core.Loop) -> Law:

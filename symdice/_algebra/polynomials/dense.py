@@ -19,6 +19,8 @@ Poly = tuple[int, ...]
 Factors = Mapping[Poly, int]
 """A product of powers: each polynomial with its exponent."""
 
+_FEW_PAIRS, _SHORT_BITS = 200, 2000
+"""A product within both of these takes less time than to choose a method for it."""
 _QUICK_PRODUCT_STEPS = 2000
 """A product that takes fewer steps term by term is not worth converting for a faster method."""
 
@@ -184,8 +186,10 @@ def multiply(a: Sequence[int], b: Sequence[int], size: int | None = None) -> lis
     [1, 2, 3]
     """
     size = len(a) + len(b) - 1 if size is None else min(size, len(a) + len(b) - 1)
-    a, b = sorted((a[:size], b[:size]), key=term_count)
     poll(WHAT)
+    if len(a) * len(b) <= _FEW_PAIRS and max_bits([*a, *b]) < _SHORT_BITS:
+        return _pair_by_pair(a, b)[:size]
+    a, b = sorted((a[:size], b[:size]), key=term_count)
     jumps = differences(a)
     has_runs = term_count(jumps) + 1 < term_count(a)
     sparse = (jumps if has_runs else a)[:size]
@@ -208,6 +212,15 @@ def multiply(a: Sequence[int], b: Sequence[int], size: int | None = None) -> lis
     for i in powers:
         _add_in_place(product, b[: size - i], i, sparse[i])
     return list(accumulate(product)) if has_runs else product
+
+
+def _pair_by_pair(a: Sequence[int], b: Sequence[int]) -> list[int]:
+    product = [0] * (len(a) + len(b) - 1)
+    for i, x in enumerate(a):
+        if x:
+            for k, y in enumerate(b, i):
+                product[k] += x * y
+    return product
 
 
 def divide_series(a: Sequence[int], f: Sequence[int], size: int) -> list[int]:

@@ -3,7 +3,8 @@
 import operator
 import random as global_random
 from fractions import Fraction
-from functools import partial, reduce
+from functools import cache, partial, reduce
+from itertools import pairwise
 from math import comb, prod
 from types import SimpleNamespace
 
@@ -228,10 +229,14 @@ def uneven_powers(random, size):
     return work._replace(label=f"{count} dice, {sides} faces, {kind} weights to {top:,}")
 
 
+def shared_out(random, dice, kinds):
+    """So many dice as pools of (count, sides), with at least one of each kind."""
+    cuts = [0, *sorted(random.sample(range(1, dice), len(kinds) - 1)), dice]
+    return [(end - start, sides) for (start, end), sides in zip(pairwise(cuts), kinds, strict=True)]
+
+
 def mixed_sums(random, size):
-    dice = scaled(size, 6, 300)
-    kinds = random.sample(SIDES, random.randint(2, 4))
-    pools = [(random.randint(1, 2 * dice // len(kinds)), sides) for sides in kinds]
+    pools = shared_out(random, scaled(size, 6, 300), random.sample(SIDES, random.randint(2, 4)))
 
     def with_lea(lea):
         return reduce(lea_sum, [lea_pool(lea, faces(sides), count) for count, sides in pools])
@@ -251,13 +256,12 @@ def mixed_sums(random, size):
 
 def exploding_sums(random, size):
     """The rows up to about twice the mean. The peers explode just deep enough, and clip there."""
-    dice = scaled(size, 2, 40)
-    kinds = random.sample(SIDES[:5], random.randint(1, 3))
-    pools = [(random.randint(1, max(2 * dice // len(kinds), 2)), sides) for sides in kinds]
+    pools = shared_out(random, scaled(size, 3, 40), random.sample(SIDES[:5], random.randint(1, 3)))
     bursting = random.choice([1, 1, 2])
     least = sum(count for count, _ in pools)
     last = sum(count * sides for count, sides in pools) + 20
 
+    @cache
     def weights(sides):
         """Of the outcome less 1, with all that lie past the last row in one."""
         table, going = {}, {0: 1}
