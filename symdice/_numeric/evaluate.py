@@ -17,7 +17,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
-from operator import attrgetter
 from typing import Any, assert_never
 
 from symdice._algebra import intervals
@@ -242,7 +241,8 @@ def columns(node: Core) -> finite.Columns:
 
 
 def branch_shares(node: core.Bind) -> Measure[Core]:
-    return finite.shares(node.branches, columns(node.source))
+    entries = finite.shares(node.branches, columns(node.source))
+    return entries.map(core.Constant) if node.branches.relabels else entries
 
 
 def _factors(product: core.Combine) -> list[Core]:
@@ -260,9 +260,7 @@ def _factors(product: core.Combine) -> list[Core]:
 
 def _only_relabels(node: Core) -> bool:
     """Whether this is a `Bind` whose branches are plain outcomes."""
-    return isinstance(node, core.Bind) and all(
-        type(part) is core.Constant and not part.symbols for part in node.branches.parts
-    )
+    return isinstance(node, core.Bind) and node.branches.relabels
 
 
 def _tabulate(node: Core) -> Measure[Any]:
@@ -284,9 +282,9 @@ def _tabulate(node: Core) -> Measure[Any]:
             return finite.composed(node, {x: far_steps.operand(node, x, EVALUATOR) for x in parts})
         case core.Map(_, source):
             return finite.composed(node, {source: measure(source)})
-        case core.Bind():
-            if _only_relabels(node):
-                return branch_shares(node).map(attrgetter("value"))
+        case core.Bind(source, branches):
+            if branches.relabels:
+                return finite.shares(branches, columns(source))
             return branch_shares(node).bind(measure)
         case core.Condition(source, match):
             table = far_steps.operand(node, source, EVALUATOR)

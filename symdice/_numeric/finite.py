@@ -142,19 +142,19 @@ def tuples(parts: Iterable[Measure[Any]]) -> Measure[tuple[Any, ...]]:
     return joint
 
 
-def shares(branches: Branches[Core], source: Measure[Any] | Columns) -> Measure[Core]:
-    """The chance of each branch that can come up, in the order of their first outcomes."""
+def shares(branches: Branches[Core], source: Measure[Any] | Columns) -> Measure[Any]:
+    """The chance of each of the entries that can come up, in the order of their first outcomes."""
     if isinstance(source, Columns):
         if source.outcomes != branches.outcomes or type(source.total) is not int:
             return shares(branches, source.measure())
-        sums, places = [0] * len(branches.parts), iter(branches.places)
+        sums, places = [0] * len(branches.entries), iter(branches.places)
         for batch in batches(source.weights, _WHAT, source.total.bit_length()):
             for weight, place in zip(batch, places, strict=False):
                 sums[place] += weight
-        return Measure(dict(zip(branches.parts, sums, strict=True)), source.total)
-    following = dict(branches)
+        return Measure(dict(zip(branches.entries, sums, strict=True)), source.total)
+    following = dict(zip(branches.outcomes, branches.places, strict=True))
     in_order = {x: source.weights[x] for x in following if x in source.weights}
-    return Measure(in_order, source.total).map(following.__getitem__)
+    return Measure(in_order, source.total).map(lambda x: branches.entries[following[x]])
 
 
 Composite: TypeAlias = core.Sum | core.Map | core.Combine | core.Bind
@@ -170,7 +170,8 @@ def composed(node: Composite, parts: Mapping[Core, Measure[Any]]) -> Measure[Any
             return parts[source].map(without_symbols(function))
         case core.Combine(op, operands):
             return _combined(op, [parts[operand] for operand in operands])
-    return shares(node.branches, parts[node.source]).bind(parts.__getitem__)
+    entries = shares(node.branches, parts[node.source])
+    return entries if node.branches.relabels else entries.bind(parts.__getitem__)
 
 
 def _combined(op: str, operands: list[Measure[Any]]) -> Measure[Any]:

@@ -156,7 +156,7 @@ def _steps_far(node: Core, own: Extent) -> bool:
         case core.Sum(terms):
             parts = terms
         case core.Bind(_, branches):
-            parts = branches.parts
+            parts = branches.held_parts
     extents = [*map(extent, parts)]
     return all(x.low is not None for x in extents) and any(
         x.has_far_steps or (x.is_sparse and x.high - x.low > WIDE) for x in extents
@@ -175,7 +175,9 @@ def _from_parts(node: Core) -> Extent:
             return _image(function, extent(source))
         case core.Combine(op, operands):
             return _combined(op, operands)
-        case core.Bind(source, branches):
+        case core.Bind(_, branches) if branches.relabels:
+            return _listed(branches.entries)
+        case core.Bind(_, branches):
             return _either([*map(extent, branches.parts)])
         case core.Condition(source, match):
             return _conditioned(extent(source), match)

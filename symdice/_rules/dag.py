@@ -6,7 +6,8 @@ visits a part twice, and nothing recurses further than a few levels on Python's 
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from operator import is_
+from functools import cached_property
+from operator import attrgetter, is_
 from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 from sympy import Expr, Symbol
@@ -19,6 +20,7 @@ N = TypeVar("N", bound="Node")
 
 _NO_SYMBOLS: frozenset[Symbol] = frozenset()
 _LARGEST_SIZE = 10**12
+_CHILDREN = attrgetter("children")
 
 
 @dataclass_transform(eq_default=False, frozen_default=True)
@@ -61,8 +63,6 @@ class Node:
                     symbols = symbols | item.symbols if symbols else item.symbols
             elif isinstance(item, Expr):
                 symbols |= item.free_symbols
-            elif type(item) is Branches and len(item.parts) < len(item.places):
-                size += item.total(sizes := [part.size for part in item.parts]) - sum(sizes)
         poll("building this rule")
         state = vars(self)
         state.update(zip(names, fields, strict=True))
@@ -117,6 +117,28 @@ class Node:
         return reduced("rule", parts)
 
 
+class Branching(Node):
+    """A node whose fields are a `source` and the `branches` that follow its outcomes."""
+
+    def build(self, source: Node, pairs: Iterable[tuple[Any, Node]], constant: type[Node]) -> None:
+        super().__init__(source, branches := Branches.of(pairs, constant))
+        vars(self)["size"] = min(1 + source.size + branches.size, _LARGEST_SIZE)
+        if branches.relabels:
+            del vars(self)["children"]
+
+    @cached_property
+    def children(self) -> tuple[Node, ...]:  # type: ignore[override]
+        source, branches = self.fields
+        return source, *branches.parts
+
+
+def held_children(node: Node) -> tuple[Node, ...]:
+    """The children, less the constants of a relabelling, which would have to be made first."""
+    if isinstance(node, Branching) and node.fields[1].relabels:
+        return node.fields[:1]
+    return node.children
+
+
 def _with_the_rest(kind: type[Node], first: tuple[Any, ...], named: dict[str, Any]) -> Any:
     """The first fields, and then each other one as it is named, or else its default."""
     rest = kind.__match_args__[len(first) :]
@@ -140,13 +162,13 @@ def linked(parts: Iterable[tuple[Callable[..., Node], tuple[Any, ...]]]) -> Node
 
 
 def leaves(fields: tuple[Any, ...]) -> list[Any]:
-    """What the fields hold, in order, with every tuple opened. `Branches` follow their parts."""
+    """What the fields hold, in order, with every tuple opened. Of `Branches`, the parts held."""
     flat = []
     for item in fields:
         if type(item) is tuple:
             flat += leaves(item)
         elif type(item) is Branches:
-            flat += (*item.parts, item)
+            flat += item.held_parts
         else:
             flat.append(item)
     return flat
@@ -166,14 +188,18 @@ def _outline(node: Node) -> Any:
     return _mapped(node.fields, Node, lambda _: Node)
 
 
-def walk(root: Node, skip: Callable[[Node], bool] | None = None) -> Iterator[Node]:
+def walk(
+    root: Node,
+    skip: Callable[[Node], bool] | None = None,
+    children: Callable[[Node], Iterable[Node]] = _CHILDREN,
+) -> Iterator[Node]:
     """Each distinct part once, after all of its own parts. A skipped part is not entered."""
-    seen, path = {id(root)}, [(root, iter(root.children))]
+    seen, path = {id(root)}, [(root, iter(children(root)))]
     while path:
         for child in path[-1][1]:
             if id(child) not in seen and not (skip and skip(child)):
                 seen.add(id(child))
-                path.append((child, iter(child.children)))
+                path.append((child, iter(children(child))))
                 break
         else:
             yield path.pop()[0]

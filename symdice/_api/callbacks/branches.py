@@ -1,7 +1,6 @@
 """The verbs that call a user's function on each outcome: `then`, `given` and `roll_again`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from contextvars import ContextVar
 from itertools import compress
 from typing import Any
@@ -11,7 +10,6 @@ from symdice._api.callbacks.calling import on_each, then_depth
 from symdice._api.callbacks.sources import finite_outcomes
 from symdice._api.callbacks.stack import on_fresh_stack, stack_is_low
 from symdice._api.callbacks.watching import truth
-from symdice._api.construction import recent
 from symdice._api.construction.handles import RollHandle, rule_of, rule_or_outcome
 from symdice._api.construction.validation import validated
 from symdice._limits.deadline import tracked_batches
@@ -23,7 +21,7 @@ from symdice._rules.branches import Branches
 from symdice._rules.building import dice_verbs
 from symdice._rules.core.lower import lower_hand
 from symdice._rules.dag import Node
-from symdice._rules.outcomes import Outcome, bytes_of
+from symdice._rules.outcomes import Outcome, bytes_of, outcome
 from symdice._rules.syntax import nodes, pools, recorded
 from symdice._rules.syntax.nodes import Const, Rule
 from symdice._rules.syntax.recorded import Hand
@@ -52,11 +50,12 @@ class _Footprint:
         self._bytes += count * _BYTES_PER_ITEM
         require("memory", self._bytes >> 21, _WHAT)
 
-    def add(self, branch: Rule) -> None:
+    def add(self, branch: "Rule | Outcome") -> None:
         self._branches += 1
         if self._branches <= _FEW_BRANCHES:
             return
-        pending: list[Node] = [branch]
+        pending: list[Node] = [branch] if isinstance(branch, Node) else []
+        self._bytes += 0 if isinstance(branch, Node) else 2 * bytes_of(branch)
         for part in pending:  # which grows
             if id(part) in self._seen:
                 continue
@@ -102,34 +101,42 @@ def _branched(rule: Rule, follow: Callable[..., Any], depth: int) -> Rule:
     finally:
         then_depth.reset(depth_token)
         _footprint.reset(footprint_token)
-    branches = Branches(tuple(outcomes), tuple(table.places), tuple(table.parts))
-    return validated(nodes.Then(rule, branches))
+    return validated(nodes.Then(rule, table.branches(outcomes)))
 
 
 class _Table:
     """The columns of `Branches`, as they grow. A result that has come before is not read again."""
 
     def __init__(self, footprint: _Footprint) -> None:
-        self.places: list[int] = []
-        self.parts: list[Rule] = []
+        self._places: list[int] = []
+        self._entries: list[Any] = []
+        """Rules, and outcomes that are not yet made into constants."""
         self._known: dict[Any, int] = {}
         self._footprint = footprint
 
     def extend(self, outcomes: Sequence[Outcome], results: list[Any]) -> None:
-        known = self._known
+        known, entries = self._known, self._entries
         if not (all_plain := are_plain(results)):
-            results = list(map(branch_for, results, outcomes))
+            results = list(map(_entry, results, outcomes))
         try:
-            self.places += [known[result] for result in results]
+            self._places += [known[result] for result in results]
         except KeyError:
             pass
         else:
             return
-        for result, outcome in zip(results, outcomes, strict=True):
-            if (place := known.setdefault(result, len(known))) == len(self.parts):
-                self.parts.append(branch_for(result, outcome) if all_plain else result)
-                self._footprint.add(self.parts[-1])
-            self.places.append(place)
+        for result, argument in zip(results, outcomes, strict=True):
+            if result not in known:
+                known[result] = len(entries)
+                if type(entry := result) is not int:
+                    self._footprint.add(entry := _entry(result, argument) if all_plain else result)
+                entries.append(entry)
+        self._places += [known[result] for result in results]
+
+    def branches(self, outcomes: Sequence[Outcome]) -> Branches[Rule]:
+        entries, places = self._entries, tuple(self._places)
+        if not any(issubclass(kind, Node) for kind in set(map(type, entries))):
+            return Branches(tuple(outcomes), places, tuple(entries), Const)
+        return Branches(tuple(outcomes), places, tuple(map(_as_rule, entries)))
 
 
 def are_plain(results: Iterable[Any]) -> bool:
@@ -157,19 +164,23 @@ def _arguments(rule: Rule) -> Sequence[Outcome] | None:
         ) from None
 
 
-def branch_for(result: Any, outcome: Outcome) -> Rule:
-    """The rule of the function's `result` for an outcome. Recent constants are used again."""
+def branch_for(result: Any, argument: Outcome) -> Rule:
+    """The rule of the function's `result` for an outcome."""
+    return _as_rule(_entry(result, argument))
+
+
+def _as_rule(entry: "Rule | Outcome") -> Rule:
+    return entry if isinstance(entry, Node) else Const(entry)
+
+
+def _entry(result: Any, argument: Outcome) -> "Rule | Outcome":
+    """The rule or the outcome that the function's `result` stands for."""
     if isinstance(result, RollHandle):
         return rule_of(result)
-    constants = recent.shared_cache() if type(result) in (int, str, tuple) else None
-    if constants is not None:
-        with suppress(TypeError):  # it cannot be hashed, so it is no outcome and is refused below
-            if constant := constants.get(result):
-                return constant
-    rule = rule_or_outcome(result, f"what follows {values.shown(outcome)}")
-    if constants is not None and isinstance(rule, Const):
-        constants.put(rule.value, rule, bytes_of(rule.value))
-    return rule
+    if type(result) is int:
+        return result
+    what = f"what follows {values.shown(argument)}"
+    return (outcome if isinstance(result, int | str | tuple) else rule_or_outcome)(result, what)
 
 
 def given(rule: Rule, when: Callable[..., Any]) -> Rule:

@@ -24,7 +24,6 @@ from symdice._api.construction.handles import RollHandle
 from symdice._api.construction.validation import validated
 from symdice._numeric.evaluate import support
 from symdice._numeric.refusals import NoFormula
-from symdice._rules.branches import Branches
 from symdice._rules.building import face_tables
 from symdice._rules.core.lower import lower
 from symdice._rules.outcomes import Outcome
@@ -110,7 +109,7 @@ def then(rule: Rule, follow: Any) -> Draft | Rule | None:
 
     def build() -> Rule:
         pairs = zip(outcomes, map(branch_for, results, outcomes), strict=True)
-        return validated(nodes.Then(rule, Branches.of(pairs)))
+        return validated(nodes.Then(rule, pairs))
 
     height, leaves = 1, _MOST_OUTCOMES
     if not are_plain(results):

@@ -37,7 +37,7 @@ def validated(rule: Rule) -> Rule:
         case _ if check := outcome_check(rule):
             _check_early(check)
         case nodes.Then(_, branches) if rule.non_integer is not None:
-            _require_finite(branches.parts, "a branch of `then` beside a name or a tuple")
+            _require_finite(branches.held_parts, "a branch of `then` beside a name or a tuple")
         case nodes.Mixture(mixed) if rule.non_integer is not None:
             _require_finite((branch for branch, _ in mixed), "a roll mixed with names or tuples")
         case nodes.ByCases(cases=cases) if rule.non_integer is not None:

@@ -20,7 +20,7 @@ from symdice._rules.core.functions import (
     Summed,
     Test,
 )
-from symdice._rules.dag import Node, leaves
+from symdice._rules.dag import Branching, Node, leaves
 from symdice._rules.outcomes import UNSAID, Outcome, non_integer
 from symdice._rules.syntax import modifiers
 from symdice._rules.syntax.cells import Cell, Linear
@@ -100,17 +100,17 @@ class Combine(Node):
         return (UNSAID,) if self.op == "tuple" else None
 
 
-class Bind(Node):
+class Bind(Branching):
     """Roll `source`, and then the branch listed for its outcome."""
 
     source: "Core"
     branches: Branches["Core"]
 
     def __init__(self, source: "Core", branches: Iterable[tuple[Outcome, "Core"]]) -> None:
-        super().__init__(source, Branches.of(branches))
+        self.build(source, branches, Constant)
 
     def find_non_integer(self) -> Any:
-        return non_integer_in(self.branches.parts)
+        return self.branches.non_integer()
 
 
 class Condition(Node):

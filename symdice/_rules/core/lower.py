@@ -28,7 +28,7 @@ from symdice._rules.core.functions import (
     Summed,
 )
 from symdice._rules.core.ranks import weighted
-from symdice._rules.dag import walk
+from symdice._rules.dag import held_children, walk
 from symdice._rules.syntax import modifiers, nodes, pools
 from symdice._rules.syntax.cells import CellTest
 from symdice._rules.syntax.count_formulas import CountFormula
@@ -48,7 +48,7 @@ def lower(rule: Rule) -> Core:
     """
     if "core" not in rule.memo:
         distinct: dict[Core, Core] = {}
-        for part in walk(rule, skip=lambda node: "core" in node.memo):
+        for part in walk(rule, lambda node: "core" in node.memo, held_children):
             if type(part) in _RULES:
                 meaning = _meaning(cast(Rule, part))
                 part.memo["core"] = distinct.setdefault(meaning, meaning)
@@ -108,7 +108,7 @@ def _meaning(rule: Rule) -> Core:
         case nodes.ByCases():
             return lower_cases(rule, lower)
         case nodes.Then(source, followers):
-            follow = followers.map(lower)
+            follow: Any = followers if followers.relabels else followers.map(lower)
             return core.Bind(coarsened(lower(source), follow), follow)
         case nodes.RollAgain(inner, when):
             if isinstance(when, Match):

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 
 from symdice._algebra.expressions.evaluation import RELATIONS
 from symdice._rules.branches import Branches
-from symdice._rules.dag import Node
+from symdice._rules.dag import Branching, Node
 from symdice._rules.outcomes import (
     UNSAID,
     Outcome,
@@ -524,20 +524,20 @@ def non_integer_passing(source: Node, test: "Match | OutcomeTest | CellTest") ->
 
 
 @loads("then")
-class Then(Node):
+class Then(Branching):
     """Roll `source`, then the rule listed for its outcome."""
 
     source: "Rule"
     branches: "Branches[Rule]"
 
     def __init__(self, source: "Rule", branches: "Iterable[tuple[Outcome, Rule]]") -> None:
-        super().__init__(source, Branches.of(branches))
+        self.build(source, branches, Const)
 
     def find_non_integer(self) -> Any:
-        return non_integer_in(self.branches.parts)
+        return self.branches.non_integer()
 
     def check(self) -> None:
-        require_outcome(*self.children)
+        require_outcome(self.source, *self.branches.held_parts)
 
 
 @loads("case")
