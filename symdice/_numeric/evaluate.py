@@ -240,9 +240,9 @@ def columns(node: Core) -> finite.Columns:
     return finite.Columns.in_table_order(measure(node))
 
 
-def branch_shares(node: core.Bind) -> Measure[Core]:
-    entries = finite.shares(node.branches, columns(node.source))
-    return entries.map(core.Constant) if node.branches.relabels else entries
+def branch_shares(node: core.Bind) -> Measure[Any]:
+    """The chance of each distinct branch, or for a relabelling that of each value."""
+    return finite.shares(node.branches, columns(node.source))
 
 
 def _factors(product: core.Combine) -> list[Core]:
@@ -282,10 +282,8 @@ def _tabulate(node: Core) -> Measure[Any]:
             return finite.composed(node, {x: far_steps.operand(node, x, EVALUATOR) for x in parts})
         case core.Map(_, source):
             return finite.composed(node, {source: measure(source)})
-        case core.Bind(source, branches):
-            if branches.relabels:
-                return finite.shares(branches, columns(source))
-            return branch_shares(node).bind(measure)
+        case core.Bind(_, branches):
+            return branch_shares(node) if branches.relabels else branch_shares(node).bind(measure)
         case core.Condition(source, match):
             table = far_steps.operand(node, source, EVALUATOR)
             return finite.conditioned(table.where(without_symbols(match)))

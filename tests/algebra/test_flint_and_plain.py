@@ -13,6 +13,7 @@ from sympy import Matrix, Rational, Symbol
 from symdice import Process, d, limits
 from symdice._algebra.markov import elimination, systems
 from symdice._algebra.polynomials import dense, flint
+from symdice._algebra.series import power_products
 from symdice.errors import RuleError
 
 needs_flint = pytest.mark.skipif(not flint.is_available(), reason="this test needs python-flint")
@@ -60,6 +61,51 @@ def test_pools_of_uneven_dice(backend):
         total = convolved(total, weights)
     assert (30 @ d(weights)).pmfs(-210, -100) == [shares(total)[x] for x in range(-210, -99)]
     assert (30 @ d(weights)).chances() == shares(total)
+
+
+def series_of(factors, size):
+    """By one product or long division for each copy of each factor."""
+    series = [Fraction(1)] + [Fraction(0)] * (size - 1)
+    for f, e in factors.items():
+        for _ in range(abs(e)):
+            before, series = series, []
+            for k in range(size):
+                earlier = before if e > 0 else series
+                rest = sum(c * earlier[k - i] for i, c in enumerate(f[: k + 1]) if i and c)
+                series.append(before[k] * f[0] + rest if e > 0 else (before[k] - rest) / f[0])
+    return series
+
+
+def test_products_of_powers_by_every_method(backend):
+    def factor(length):
+        top, gaps = backend.choice([1, 17, 10**12]), backend.choice([0, 0, 0.8])
+        inner = [backend.randint(-top, top) * (backend.random() >= gaps) for _ in range(length)]
+        return backend.randint(1, top), *inner, backend.choice([-top, top])
+
+    for _ in range(40):
+        factors = {
+            factor(backend.choice([0, 2, 9, 30])): backend.choice([1, 2, 3, 9, -1, -4])
+            for _ in range(backend.randint(1, 3))
+        }
+        size = backend.choice([1, 7, 60, 110])
+        numerators, denominator = power_products.expand(factors, size)
+        assert [Fraction(x, denominator) for x in numerators] == series_of(factors, size)
+
+
+@pytest.mark.parametrize("top", [1, 127, 128, 129, 255, 256, 2**15, 2**16 - 1])
+def test_a_packed_product_has_room_for_its_largest_coefficient(top):
+    for f in ((top,), (-top,), (top, 1), (1, -top), (top, 0, top)):
+        for e in (2, 3, 8):
+            assert power_products.product({f: e}) == series_of({f: e}, e * (len(f) - 1) + 1)
+
+
+@needs_flint
+@pytest.mark.parametrize("size", [40, 1500, 3000, 5941])
+def test_a_power_in_flint_is_cut_short_before_or_after(size, monkeypatch):
+    factors = {tuple(Random(1).choices(range(1, 18), k=100)): 60}
+    in_flint = power_products.expand(factors, size)
+    monkeypatch.setattr(flint, "is_available", lambda: False)
+    assert power_products.expand(factors, size) == in_flint
 
 
 def dense_rows(random, size):

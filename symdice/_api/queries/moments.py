@@ -56,7 +56,7 @@ def _has_quick_law(node: Core, levels: int = _FEW_LEVELS) -> bool:
         case core.Repeat(core.Constant(), member):
             parts = [member]
         case core.Bind(_, branches):
-            parts = branches.parts
+            parts = branches.held_parts
         case _:
             return False
     if not levels or len(parts) > _FEW_PARTS:

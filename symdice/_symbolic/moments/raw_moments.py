@@ -176,7 +176,9 @@ def _moment_series(node: Core, order: int, valid: Region) -> TruncatedSeries:
             if op == "*":  # E[(XY)**r] = E[X**r] * E[Y**r], and a coefficient is a moment over r!
                 left, right = (_series(operand, order, valid).coefficients for operand in operands)
                 return TruncatedSeries(factorial(r) * left[r] * right[r] for r in range(order + 1))
-        case core.Bind(source) if not source.symbols:
+        case core.Bind(source, branches) if not source.symbols:
+            if branches.relabels:
+                return _as_expressions(_of_measure(measure(node), order))
             reached = branch_shares(node)
             rows = [_series(branch, order, valid) for branch in tracked(reached.weights, _WHAT)]
             return _mixed(rows, [*reached.weights.values()], reached.total)
