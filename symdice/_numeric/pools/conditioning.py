@@ -113,12 +113,10 @@ class _Conditioner:
         return Measure({Undealt(hands.cards, hands.sizes): self._one}, ways)
 
     def after_steps(self, throw: core.Throw, start: Start | None) -> Mixture:
-        mixture = self._certain(())
-        if start:
-            mixture = mixture.product(start.dice, _joined)
-        else:
-            for position, group in enumerate(throw.groups):
-                mixture = mixture.product(self._group(group, position), _joined)
+        parts = [self._group(x, i) for i, x in enumerate(() if start else throw.groups)]
+        mixture = parts.pop(0) if parts else self._certain(())
+        for part in [start.dice] if start else parts:
+            mixture = mixture.product(part, _joined)
         for step in throw.steps[start.steps_done if start else 0 :]:
             mixture = mixture.bind(partial(self._after, step))
         return mixture
@@ -130,9 +128,9 @@ class _Conditioner:
         sizes, origin = self._measures[group.count], Origin(False, position)
         if isinstance(group, core.Cards):
             check_deal_sizes(group.cards, Interval(min(sizes.weights), max(sizes.weights)))
-            return sizes.bind(lambda size: self._only(Batch(origin, group.cards, size, dealt=True)))
+            return _of_any_size(sizes, lambda n: self._only(Batch(origin, group.cards, n, True)))
         operations.check_count(min(sizes.weights))
-        mixture = sizes.bind(partial(self._fresh, group.die, origin))
+        mixture = _of_any_size(sizes, partial(self._fresh, group.die, origin))
         if not (loop := group.explosion):
             return mixture
         assert isinstance(loop.again, Match)
@@ -247,6 +245,10 @@ class _Conditioner:
             pool = pool_of([*state.pool, exploding, others])
             weights[_Exploding(pool, owed, allowed)] = self._one * ways
         return Measure(weights, self._one)
+
+
+def _of_any_size(sizes: Measure[int], of_size: Callable[[int], Mixture]) -> Mixture:
+    return of_size(*sizes.weights) if len(sizes.weights) == 1 else sizes.bind(of_size)
 
 
 def _joined(first: ConditionedPool, second: ConditionedPool) -> ConditionedPool:

@@ -15,7 +15,7 @@ See Liu, "Icepool: efficient computation of dice pool probabilities", 2022.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from math import comb
 from operator import add, sub
 from typing import Any, NamedTuple
@@ -40,6 +40,7 @@ from symdice._rules.syntax.recorded import Counts
 FoldStep = Callable[[Any, Outcome, Counts], Hashable]
 _LISTING = "listing every hand"
 _BYTES_PER_OPTION = 130
+_KEPT_ROWS = 64
 _OPTIONS_PER_POLL = 500
 _BITS_PER_POLL = 2**16
 
@@ -170,7 +171,7 @@ class _Reader:
         self._places = {face: place for place, face in enumerate(faces)}
         self._numbers: dict[_Kind, int] = {}
         self._kinds: list[_Kind] = []
-        self._number = cache(self._number_of)
+        self._number, self._ways = cache(self._number_of), lru_cache(_KEPT_ROWS)(ways_to_show)
         first, *others = (pool.map(lambda unread: (self._left(unread),)) for pool in pools)
         joint: Measure[Any] = first
         for pool in others:
@@ -268,7 +269,7 @@ class _Reader:
         if later is None:
             return [((size,), (), power(weight, size) if room is None else comb(weight, size))]
         refuse_if_hopeless(size * (30 + size // 100) if room is None else 0, WHAT)
-        ways = ways_to_show(weight, size, size, room is not None)
+        ways = self._ways(weight, size, size, room is not None)
         return [
             ((c,), ((later, size - c),) if c < size else (), ways[c])
             for c in range(0 if room is None else max(size - room, 0), len(ways))
