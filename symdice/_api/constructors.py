@@ -126,7 +126,16 @@ def _extreme(highest: bool, rolls: tuple[Any, ...]) -> Distribution:
     if len(rolls) == 1 and isinstance(rule_of(rolls[0]), _POOLS) or not rolls:
         name, end = ("maximum", "highest") if highest else ("minimum", "lowest")
         raise RuleError(f"{name} takes several rolls; for one die of a pool write .keep_{end}(1)")
-    return roll_of(nodes.Extreme(highest, tuple(map(rule_of, rolls))))
+
+    def extreme() -> Distribution:
+        return roll_of(nodes.Extreme(highest, tuple(map(rule_of, rolls))))
+
+    if drafts.is_drafting() and len(rolls) == 2:
+        roll, number = rolls[::-1] if type(rolls[0]) is int else rolls
+        if isinstance(roll, Distribution) and type(number) is int:
+            draft = drafts.with_number(roll, max if highest else min, number, extreme)
+            return drafted(draft) if draft else extreme()
+    return extreme()
 
 
 def maximum(*rolls: Any) -> Distribution:

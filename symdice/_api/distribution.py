@@ -100,6 +100,7 @@ def _pool(count: Rule, member: Rule) -> "Distribution":
 
 
 @taking_stand_ins(roll_of)
+@drafts.drafting_operators(drafted)
 class Distribution(Queryable):
     """An immutable roll. Its outcome is an integer, a name or a tuple. Start from `d` or `parse`.
 
@@ -413,7 +414,7 @@ class Distribution(Queryable):
         >>> d(6).then(lambda roll: "hit" if roll >= 5 else "miss").chances()
         {'miss': 2/3, 'hit': 1/3}
         """
-        result = drafts.then(self._rule, follow) or branches.then(self._rule, follow)
+        result = drafts.then(self, follow) or branches.then(self._rule, follow)
         return drafted(result) if isinstance(result, drafts.Draft) else roll_of(result)
 
     @request

@@ -12,7 +12,7 @@ from symdice._algebra.polynomials import flint
 
 MOST_UNKNOWNS_TO_SHARE = 30
 _MOST_UNKNOWNS_TO_INVERT = 4
-_QUICK_STEPS_PER_UNKNOWN = 400
+_QUICK_STEPS_PER_ENTRY = 100
 """Finding the order of an elimination, or states to merge, takes about this long."""
 
 
@@ -52,7 +52,7 @@ def linear_system(rows: Rows) -> LinearSystem:
 def is_quick(system: LinearSystem) -> bool:
     """Whether it takes no longer to solve than it would to look for a better way."""
     if isinstance(system, Tearing):
-        return system.steps <= _QUICK_STEPS_PER_UNKNOWN * system.size
+        return system.steps <= _QUICK_STEPS_PER_ENTRY * system.entries
     return isinstance(system, Adjugate)
 
 

@@ -40,7 +40,7 @@ class Tearing:
     """
 
     def __init__(self, rows: Rows) -> None:
-        self._rows, self.size = rows, len(rows)
+        self._rows, self.entries = rows, sum(map(len, rows))
         self._pivots: list[tuple[int, int]] = []
         """Each equation in turn, with the unknown that it gives."""
         self.torn: list[int] = []
@@ -116,8 +116,8 @@ class Tearing:
     @cached_property
     def steps(self) -> int:
         """An estimate for the determinant and one solution."""
-        k, entries = len(self.torn), sum(map(len, self._rows))
-        substitution = entries * (4 + (k + 3) * self._bits // 8000)
+        k = len(self.torn)
+        substitution = self.entries * (4 + (k + 3) * self._bits // 8000)
         return substitution + flint.dense_steps(k, self._bits, self._determinant_bits)
 
     @cached_property

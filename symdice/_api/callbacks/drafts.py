@@ -1,9 +1,9 @@
 """Rolls made by the step of a process, whose rules are built only if they are needed.
 
-A step mostly returns `roll.then(...)` or `d({...})`, and all that its process keeps is the throw
-and the states that follow. To build a rule of those and take it apart again would take many times
-as long as the step itself. So while a process is explored, these two verbs give a *draft*. It is an
-ordinary roll to the user, and becomes a rule when any other verb is applied to it.
+A step mostly returns `roll.then(...)`, `x + roll` or `d({...})`, and all that its process keeps is
+the throw and the states that follow. To build a rule of those and take it apart again would take
+many times as long as the step itself. So while a process is explored, these verbs give a *draft*.
+It is an ordinary roll to the user, and becomes a rule when any other verb is applied to it.
 """
 
 from collections import Counter
@@ -11,8 +11,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
+from functools import partial, wraps
+from itertools import repeat
 from math import gcd
-from typing import Any, NamedTuple
+from operator import add, floordiv, mod, mul, sub
+from typing import Any, NamedTuple, TypeVar
 
 from symdice._api.callbacks.branches import are_plain, branch_for
 from symdice._api.callbacks.calling import note_argument, takes_parts, then_depth
@@ -20,19 +23,32 @@ from symdice._api.callbacks.sources import finite_outcomes
 from symdice._api.callbacks.throws import index_die, separated
 from symdice._api.callbacks.watching import watched_like_caller
 from symdice._api.construction import recent
-from symdice._api.construction.handles import RollHandle
+from symdice._api.construction.handles import RollHandle, rule_of
 from symdice._api.construction.validation import validated
-from symdice._numeric.evaluate import support
-from symdice._numeric.refusals import NoFormula
+from symdice._limits.deadline import suppress_unless_late
+from symdice._numeric.sparse import extent
 from symdice._rules.building import face_tables
+from symdice._rules.core.constructs import has_fixed_outcomes
 from symdice._rules.core.lower import lower
 from symdice._rules.outcomes import Outcome
 from symdice._rules.syntax import nodes
 from symdice._rules.syntax.nodes import Const, Rule
+from symdice.errors import SymdiceError
 
+Handle = TypeVar("Handle", bound=type)
 _MOST_OUTCOMES = 128
 _MOST_LEAVES = 10_000
-_DEEPEST = 4
+_DEEPEST, _HIGHEST = 4, 8
+_OPERATORS: dict[str, Callable[[int, int], int]] = {
+    "__add__": add,
+    "__radd__": add,
+    "__sub__": sub,
+    "__rsub__": lambda outcome, number: number - outcome,
+    "__mul__": mul,
+    "__rmul__": mul,
+    "__floordiv__": floordiv,
+    "__mod__": mod,
+}
 _LARGEST = 1 << 62
 _LOWEST = -_LARGEST
 
@@ -43,9 +59,10 @@ class Draft(NamedTuple):
     throw: Rule
     follow: Sequence[Any]
     build: Callable[[], Rule]
-    height: int = 1
-    leaves: int = _MOST_OUTCOMES
-    """A bound on the size of the tree."""
+    height: int
+    """The number of drafts that `build` goes through, one inside another."""
+    leaves: int
+    """A bound on the size of the tree, or 0 if `follow` holds outcomes alone."""
 
 
 class DraftHandle(RollHandle):
@@ -62,11 +79,14 @@ class DraftHandle(RollHandle):
 
 
 class _Listing(NamedTuple):
-    """A finite roll's outcomes, and which of them follows each outcome of its throw."""
+    """A finite roll, as what it shows for each outcome of its throw in turn."""
 
-    outcomes: Sequence[Outcome]
     throw: Rule
-    places: Sequence[int] | None
+    shown: Sequence[Any]
+    example: Any = None
+    """Its `non_integer`."""
+    is_throw: bool = False
+    height: int = 0
 
 
 _depth: ContextVar[list[int] | None] = ContextVar("calls of then within a step", default=None)
@@ -87,15 +107,16 @@ def is_drafting() -> bool:
     return _depth.get() is not None
 
 
-def then(rule: Rule, follow: Any) -> Draft | Rule | None:
+def then(roll: RollHandle, follow: Any) -> Draft | Rule | None:
     """What `then` gives. With None, it is not to be drafted, and `follow` has not been called."""
     depth = _depth.get()
     if depth is None or depth[0] >= _DEEPEST or then_depth.get() or not callable(follow):
         return None
-    if not (listing := recent.recalled(_listing, rule)):
+    if not (listing := _listed(roll)):
         return None
-    outcomes, throw, places = listing
-    spread = tuple if isinstance(rule.non_integer, tuple) and takes_parts(follow) else None
+    throw, shown, example, is_throw, height = listing
+    outcomes = shown if is_throw else sorted(set(shown))
+    spread = tuple if type(example) is tuple and takes_parts(follow) else None
     follow, results = watched_like_caller(follow), []
     depth[0] += 1
     try:
@@ -109,43 +130,88 @@ def then(rule: Rule, follow: Any) -> Draft | Rule | None:
 
     def build() -> Rule:
         pairs = zip(outcomes, map(branch_for, results, outcomes), strict=True)
-        return validated(nodes.Then(rule, pairs))
+        return validated(nodes.Then(rule_of(roll), pairs))
 
-    height, leaves = 1, _MOST_OUTCOMES
+    leaves = 0
     if not are_plain(results):
         for place, result in enumerate(results):
             if isinstance(result, DraftHandle):
-                height, leaves = max(height, result.draft.height + 1), leaves + result.draft.leaves
+                height = max(height, result.draft.height)
+                leaves += result.draft.leaves or len(result.draft.follow)
             elif type(part := branch_for(result, outcomes[place])) is Const and not part.symbols:
                 results[place] = part.value
             else:
                 return build()
-        if height > _DEEPEST or leaves > _MOST_LEAVES:
+        if height >= _HIGHEST or leaves > _MOST_LEAVES:
             return build()
-    in_turn = results if places is None else [results[place] for place in places]
-    return tuple.__new__(Draft, (throw, in_turn, build, height, leaves))
+    in_turn = results
+    if not is_throw:
+        in_turn = list(map(dict(zip(outcomes, results, strict=True)).__getitem__, shown))
+    return tuple.__new__(Draft, (throw, in_turn, build, height + 1, leaves))
+
+
+def with_number(
+    roll: RollHandle, operator: Callable[[int, int], int], number: int, verb: Callable[[], Any]
+) -> Draft | None:
+    """The roll whose outcome is operator(outcome, number). `verb` gives it with no draft."""
+    if not (is_short(number) and (listing := _listed(roll))) or listing.example is not None:
+        return None
+    follow = list(map(operator, listing.shown, repeat(number)))
+    return tuple.__new__(
+        Draft, (listing.throw, follow, lambda: rule_of(verb()), listing.height + 1, 0)
+    )
+
+
+def drafting_operators(drafted: Callable[[Draft], Any]) -> Callable[[Handle], Handle]:
+    """Let the arithmetic of a class of rolls with a number give drafts."""
+
+    def lifted(method: Callable[[Any, Any], Any], operator: Callable[[int, int], int]) -> Any:
+        is_division = operator in (floordiv, mod)
+
+        @wraps(method)
+        def either(self: Any, other: Any) -> Any:
+            if not (_depth.get() and type(other) is int) or (is_division and not other):
+                return method(self, other)
+            draft = with_number(self, operator, other, partial(method, self, other))
+            return drafted(draft) if draft else method(self, other)
+
+        return either
+
+    def decorate(kind: Handle) -> Handle:
+        for name, operator in _OPERATORS.items():
+            setattr(kind, name, lifted(getattr(kind, name), operator))
+        return kind
+
+    return decorate
+
+
+def _listed(roll: RollHandle) -> _Listing | tuple[()]:
+    if isinstance(roll, DraftHandle):
+        throw, follow, _, height, _ = roll.draft
+        if height < _HIGHEST and {*map(type, follow)} == {int}:
+            return tuple.__new__(_Listing, (throw, follow, None, False, height))
+    return recent.recalled(_listing, rule_of(roll))
 
 
 def _listing(rule: Rule) -> _Listing | tuple[()]:
     """It is empty for a roll with many outcomes, or with none that can be listed."""
     throw, function = separated(rule)
-    if throw is not rule and (throw.symbols or not _is_narrow(throw)):
-        throw = rule
-    try:
-        if (faces := finite_outcomes(throw)) is None or len(faces) > _MOST_OUTCOMES:
-            return ()
-    except NoFormula:
-        return ()
-    if throw is rule:
-        return _Listing(faces, throw, None)
-    shown = function(faces)
-    places = {outcome: place for place, outcome in enumerate(sorted(set(shown)))}
-    return _Listing(list(places), throw, [places[outcome] for outcome in shown])
+    with suppress_unless_late(SymdiceError):  # which is left to the verb itself
+        if _seems_small(throw) and 0 < len(faces := finite_outcomes(throw) or ()) <= _MOST_OUTCOMES:
+            if throw is rule:
+                return _Listing(throw, faces, rule.non_integer, is_throw=True)
+            return _Listing(throw, function(faces))
+    return ()
 
 
-def _is_narrow(throw: Rule) -> bool:
-    low, high = support(lower(throw))
-    return low is not None and high is not None and high - low < _MOST_OUTCOMES
+def _seems_small(throw: Rule) -> bool:
+    """Whether to list its outcomes, which its verb alone might not have needed."""
+    if throw.symbols:
+        return isinstance(throw, nodes.Die) and has_fixed_outcomes(lower(throw))
+    if throw.non_integer is not None:
+        return True
+    bounds = extent(lower(throw))
+    return bounds.is_finite and bounds.high - bounds.low < _MOST_OUTCOMES
 
 
 def is_short(value: Any) -> bool:
@@ -179,7 +245,7 @@ def die(weights: Any) -> Draft | None:
     def build() -> Rule:
         return recent.recalled(_weighted_die, tuple(zip(faces, in_order, strict=True)))
 
-    return tuple.__new__(Draft, (throw, faces, build, 1, _MOST_OUTCOMES))
+    return tuple.__new__(Draft, (throw, faces, build, 1, 0))
 
 
 def _index_die(weights: tuple[int, ...]) -> Rule | tuple[()]:

@@ -113,10 +113,10 @@ class MoveTable:
         return move
 
     def _drafted(self, draft: Draft) -> Move:
-        throw, follow, _, height, _ = draft
+        throw, follow, _, _, leaves = draft
         if (number := self._throw_numbers.get(throw)) is None:
             number = self._throw_number(throw)
-        targets = tuple(map(self._number_of if height == 1 else self.move, follow))
+        targets = tuple(map(self.move if leaves else self._number_of, follow))
         move = tuple.__new__(Move, (number, targets))
         if len(targets) > MOST_TARGETS_TO_REPEAT:
             if (earlier := self._recent_moves.get(move)) is not None:
