@@ -47,7 +47,7 @@ def of_faces(faces: Sides | Weights) -> Measure[Any]:
 def law_of_faces(faces: Sides | Weights) -> Law:
     if isinstance(faces, Weights):
         return Law.of_weights(of_faces(faces).weights)
-    return Law(1, {(1,) * _sides(faces): 1})
+    return Law.of(1, (1,) * _sides(faces))
 
 
 def _sides(faces: Sides) -> int:

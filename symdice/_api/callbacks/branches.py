@@ -12,7 +12,7 @@ from symdice._api.callbacks.stack import on_fresh_stack, stack_is_low
 from symdice._api.callbacks.watching import truth
 from symdice._api.construction.handles import RollHandle, rule_of, rule_or_outcome
 from symdice._api.construction.validation import validated
-from symdice._limits.deadline import tracked_batches
+from symdice._limits.deadline import poll, tracked_batches
 from symdice._limits.sizes import limit, limit_error, require
 from symdice._numeric.evaluate import measure
 from symdice._numeric.refusals import NoFormula
@@ -51,6 +51,7 @@ class _Footprint:
         require("memory", self._bytes >> 21, _WHAT)
 
     def add(self, branch: "Rule | Outcome") -> None:
+        poll(_WHAT)
         self._branches += 1
         if self._branches <= _FEW_BRANCHES:
             return
