@@ -7,17 +7,21 @@ where garbage collection is off and Ctrl-C is caught.
 """
 
 import gc
+import os
 import sys
 
 from symdice._cli import streams
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """Expressions hold no cycles, so collecting as often as Python does costs a fifth of the time."""
+_EXPRESSIONS_TO_KEEP = 20_000
+"""The size of each of SymPy's caches. One formula's parts overflow the usual size, 1,000."""
 
 
 def main() -> None:
     """Run the command in `sys.argv`, and exit with its status."""
     streams.prepare()
+    os.environ.setdefault("SYMPY_CACHE_SIZE", str(_EXPRESSIONS_TO_KEEP))
     try:
         gc.disable()  # importing SymPy makes many objects and no garbage
         from symdice._cli.commands import run
