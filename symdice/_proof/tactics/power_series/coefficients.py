@@ -54,7 +54,7 @@ _EFFORT_PER_POWER = 500
 
 def case_by_case(prover: Prover, claim: Claim, then: Tactic) -> int:
     """Prove the claim in each case that its generating functions have, by the tactic `then`."""
-    functionals, region = sorted(claim.lhs.atoms(Functional), key=str), region_of(claim)
+    functionals, region = _in_order(claim.lhs.atoms(Functional)), region_of(claim)
     if (
         cut := piecewise.unsettled_cut(
             Tuple(*(functional.args[0] for functional in functionals)), region
@@ -73,6 +73,12 @@ def case_by_case(prover: Prover, claim: Claim, then: Tactic) -> int:
             later = case_by_case(prover, rest, then)
             return prover.draft.add(claim, Replacement(), "substitute", [equal, later])
     return then(prover, claim)
+
+
+def _in_order(functionals: set[Functional]) -> list[Functional]:
+    """Sorted by their text. A function that they all share is left out, as it may be very long."""
+    is_shared = len({(functional.func, functional.args[0]) for functional in functionals}) == 1
+    return sorted(functionals, key=lambda x: str(x.args[1:] if is_shared else x))
 
 
 def _rewrite_function(
@@ -226,7 +232,7 @@ def prove_recurrence(prover: Prover, claim: Claim, k: Symbol) -> int:
     """
     gap = claim.lhs - claim.rhs
     functionals = {
-        functional: gap.coeff(functional) for functional in sorted(gap.atoms(Coefficient), key=str)
+        functional: gap.coeff(functional) for functional in _in_order(gap.atoms(Coefficient))
     }
     if not functionals:  # both sides are the same coefficient, as for dice that always show 0
         return prover.prove(claim)
