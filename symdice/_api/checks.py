@@ -231,7 +231,7 @@ class FormulaChecks:
     @cached_property
     def _pgf(self) -> Expr:
         """The generating function in the kernel's variable, and in the rule's `own` symbols."""
-        return self.in_rule_symbols(self.function.xreplace({self._z: Z}))
+        return self.in_rule_symbols(self.function.xreplace({self._z: Z} if self._z != Z else {}))
 
     @cached_property
     def _valid(self) -> tuple[Basic, ...]:
@@ -263,7 +263,7 @@ class FormulaChecks:
     def in_rule_symbols(self, expr: Basic) -> Expr:
         """The expression in the rule's own symbols, which may have other assumptions."""
         free = expr.free_symbols - {Z}
-        return expr.xreplace({s: self._symbols.get(s.name, s) for s in free})
+        return expr.xreplace({s: own for s in free if (own := self._symbols.get(s.name, s)) != s})
 
     def _attempt(
         self, lhs: Expr, rhs: Expr, tactic: prover.Tactic = coefficients.by_search, *given: Basic

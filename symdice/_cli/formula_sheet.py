@@ -28,6 +28,7 @@ from symdice._api.recurrence import Recurrence
 from symdice._cli.terminal import note
 from symdice._limits.deadline import optional_part
 from symdice._limits.sizes import limit, limits
+from symdice._proof.rolls.validity import Z
 from symdice._render import decimals
 from symdice._render.decimals import has_decimal
 from symdice._render.formulas import closed_forms
@@ -270,6 +271,8 @@ def _leading_terms(
 
 
 def _series_variable(roll: Distribution) -> Symbol:
+    if not roll.free_symbols:
+        return Z  # the kernel's own, so that a long function need not be written afresh for it
     return Symbol("w") if any(s.name == "z" for s in roll.free_symbols) else z
 
 

@@ -9,14 +9,15 @@ A ring has numbered generators, and the `variables` say what each stands for.
 """
 
 from collections.abc import Iterable
-from functools import lru_cache, reduce
+from functools import cmp_to_key, lru_cache, reduce
 from math import lcm, prod
 
-from sympy import QQ, ZZ, Add, Basic, Expr, Mul, Poly, Rational, Symbol, default_sort_key
+from sympy import QQ, ZZ, Add, Basic, Expr, Mul, Poly, Pow, Rational, S, Symbol, default_sort_key
 from sympy.polys.rings import PolyElement, PolyRing
 
 Variables = tuple[Expr, ...]
 Quotient = tuple[PolyElement, PolyElement]
+_CANONICAL = cmp_to_key(Basic.compare)
 
 
 @lru_cache(maxsize=8192)
@@ -135,12 +136,38 @@ def coefficients(polynomial: PolyElement, variables: Variables) -> dict[int, Exp
 
 def expression(polynomial: PolyElement, variables: Variables) -> Expr:
     """The polynomial as a sum of monomials."""
-    return Add(*(_monomial(c, powers, variables) for powers, c in polynomial.items()))
+    terms = [_monomial(c, powers, variables) for powers, c in polynomial.items()]
+    return sum_of_unlike(terms) if all(x.is_Symbol for x in variables) else Add(*terms)
+
+
+def sum_of_unlike(terms: Iterable[Expr]) -> Expr:
+    """What `Add` gives for terms that are not 0, of which none is a sum and no two are alike.
+
+    Only their order is left to do. SymPy's comparison is slow, so a rough sort comes first.
+    """
+    ordered = sorted(terms, key=lambda term: term.as_coeff_Mul(rational=True)[0].p)
+    others = sorted((term for term in ordered if not term.is_Rational), key=_CANONICAL)
+    return Add._from_args([term for term in ordered if term.is_Rational] + others, True)
+
+
+def product_of_unlike(number: Rational, factors: Iterable[Expr]) -> Expr:
+    """What `Mul` gives for a number other than 0 and factors that it would not join or rewrite."""
+    return Mul._from_args([number] * (number is not S.One) + sorted(factors, key=_CANONICAL), True)
 
 
 def _monomial(c: QQ.dtype, powers: Iterable[int], variables: Variables) -> Expr:
     factors = [x**e for x, e in zip(variables, powers, strict=False) if e]
-    return Mul(_rational(c), *factors) if factors else _rational(c)
+    if all(x.is_Symbol for x in variables):
+        return product_of_unlike(_rational(c), factors)
+    return Mul(_rational(c), *factors)
+
+
+def in_powers_of(x: Expr, coefficients: Iterable[tuple[int, Rational]]) -> Expr:
+    """The sum of c * x**i for distinct i, where x is a symbol or a function that stays as it is."""
+    powers = (
+        (c, [Pow(x, i, evaluate=False) if i != 1 else x] if i else []) for i, c in coefficients
+    )
+    return sum_of_unlike(product_of_unlike(c, power) for c, power in powers if c)
 
 
 def expanded(polynomial: Expr) -> Expr:

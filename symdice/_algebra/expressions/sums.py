@@ -6,6 +6,7 @@ same value as an empty sum, and by SymPy's convention of negating those terms.
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import sympy
@@ -238,8 +239,11 @@ def with_named_indices(expr: Expr, taken: Iterable[Symbol] = ()) -> Expr:
     letters = fresh_symbols({*taken, *expr.free_symbols})
     index_at_depth = [next(letters) for _ in range(sum_depth(expr))]
 
+    @cache
     def visit(part: Any, depth: int) -> Any:
-        if not part.has(sympy.Sum, floor, sympy.binomial, *[Piecewise] * bool(depth)):
+        if not part.args or not part.has(
+            sympy.Sum, floor, sympy.binomial, *[Piecewise] * bool(depth)
+        ):
             return part
         if isinstance(part, sympy.binomial):
             is_safe = not depth and part.args[0].is_nonnegative
@@ -253,7 +257,8 @@ def with_named_indices(expr: Expr, taken: Iterable[Symbol] = ()) -> Expr:
         if isinstance(part, floor):
             return _floor_of_quotient(part)
         kind = piecewise.Piecewise if depth and isinstance(part, Piecewise) else part.func
-        return kind(*(visit(arg, depth) for arg in part.args))
+        args = tuple(visit(arg, depth) for arg in part.args)
+        return part if kind is type(part) and args == part.args else kind(*args)
 
     return visit(expr, 0)
 
@@ -261,6 +266,6 @@ def with_named_indices(expr: Expr, taken: Iterable[Symbol] = ()) -> Expr:
 def _floor_of_quotient(part: floor) -> Expr:
     """floor((k - 1)/6), and not floor(k/6 - 1/6), as SymPy would have it."""
     top, bottom = part.args[0].as_numer_denom()
-    if not bottom.is_Integer or bottom == 1:
+    if not bottom.is_Integer or bottom == 1 or top.is_Symbol:
         return floor(top / bottom, evaluate=False)
     return floor(Mul(top, Pow(bottom, -1, evaluate=False), evaluate=False), evaluate=False)

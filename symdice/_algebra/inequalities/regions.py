@@ -23,6 +23,7 @@ from sympy import (
     Expr,
     Ne,
     Poly,
+    Pow,
     Rational,
     S,
     Symbol,
@@ -88,7 +89,8 @@ def factor_polynomial(expr: Expr) -> tuple[Rational, tuple[tuple[Expr, int], ...
 def _nonzero_factors(fact: Basic) -> frozenset[Expr]:
     """The irreducible polynomials that cannot be 0 where this fact holds."""
     if isinstance(fact, Relational) and fact.rel_op in ("!=", "<", ">"):
-        top = fraction(together(fact.lhs - fact.rhs))[0]
+        gap = fact.lhs - fact.rhs
+        top = fraction(together(gap))[0] if gap.has(Pow) else gap
         if is_polynomial(top):
             return frozenset(f for f, _ in factor_polynomial(top)[1])
     return frozenset()

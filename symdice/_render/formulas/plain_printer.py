@@ -12,10 +12,12 @@ from symdice._render import decimals
 from symdice._render.formulas.ranges import Between
 from symdice._render.formulas.reading_order import (
     Alias,
+    base_and_exponent,
     factors_in_sympys_order,
     has_minus,
     ordered_terms,
     sign_before,
+    without_minus,
 )
 from symdice._render.formulas.size import PRINTING, require_printable
 from symdice._render.prose.inline import tex_to_text
@@ -32,10 +34,15 @@ def formula_text(expr: Basic | Between, alias: Alias | None = None) -> str:
     return _PlainPrinter(alias).doprint(expr)
 
 
+def _is_tower(factor: sp.Expr) -> bool:
+    return bool(factor.is_Pow and factor.base.is_Pow)
+
+
 class _PlainPrinter(StrPrinter):
     def __init__(self, alias: Alias | None) -> None:
         super().__init__({"order": "none"})
         self._alias = alias
+        self._texts: dict[sp.Expr, str] = {}
 
     def _print(self, expr: Any, **kwargs: Any) -> str:
         poll(PRINTING)
@@ -45,6 +52,12 @@ class _PlainPrinter(StrPrinter):
     def parenthesize(self, item: Any, level: int, strict: bool = False) -> str:
         name = self._alias and self._alias(item, self._print)
         return tex_to_text(name) if name else super().parenthesize(item, level, strict)
+
+    def _print_Pow(self, expr: sp.Pow, rational: bool = False) -> str:
+        """The powers in a long formula are the same few again and again."""
+        if self._alias or expr not in self._texts:
+            self._texts[expr] = super()._print_Pow(expr, rational)
+        return self._texts[expr]
 
     def _print_Rational(self, number: sp.Rational) -> str:
         return decimals.ratio(number)
@@ -70,15 +83,20 @@ class _PlainPrinter(StrPrinter):
         ):
             return super()._print_Mul(expr)
         factors = factors_in_sympys_order(factors)
-        if self._alias or any(f.is_Mul or (f.is_Pow and has_minus(f.exp)) for f in factors):
+        if self._alias or any(base_and_exponent(f)[0].is_Mul or _is_tower(f) for f in factors):
             ordered = [number] * (number is not S.One) + factors
             return super()._print_Mul(sp.Mul._from_args(ordered))
         level = PRECEDENCE["Add" if number.p < 0 else "Mul"]
-        parts = [decimals.ratio(sp.Integer(abs(number.p)))] * (abs(number.p) != 1)
-        text = "-" * (number.p < 0) + "*".join(
-            parts + [self.parenthesize(f, level) for f in factors]
-        )
-        return text if number.q == 1 else f"{text}/{decimals.ratio(sp.Integer(number.q))}"
+        above, below = ([self._print(S(x))] if x != 1 else [] for x in (abs(number.p), number.q))
+        for factor in factors:
+            base, e = base_and_exponent(factor)
+            if has_minus(e):
+                divisor = base if e == -1 else sp.Pow(base, without_minus(e), evaluate=False)
+                below.append(self.parenthesize(divisor, level))
+            else:
+                above.append(self.parenthesize(factor, level))
+        text = "-" * (number.p < 0) + ("*".join(above) or "1")
+        return f"{text}/({'*'.join(below)})" if below[1:] else "/".join([text, *below])
 
     def _print_Piecewise(self, expr: sp.Piecewise) -> str:
         cases = (

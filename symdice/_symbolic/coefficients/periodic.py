@@ -34,6 +34,7 @@ from sympy import (
     floor,
 )
 
+from symdice._algebra.expressions.rings import in_powers_of
 from symdice._algebra.inequalities.regions import Region
 from symdice._algebra.polynomials import dense
 from symdice._algebra.polynomials.factoring import irreducible_factors
@@ -247,7 +248,7 @@ def _with_content_taken_out(coefficients: list[Fraction], q: Expr) -> Expr:
     terms = {i: c for i, c in enumerate(numerators) if c}
     lowest, common = min(terms, default=0), gcd(*numerators) * (1 if max(numerators) > 0 else -1)
     number = Rational(common, denominator)
-    rest = Add(*(Mul(c // common, q ** (i - lowest)) for i, c in terms.items()))
+    rest = in_powers_of(q, ((i - lowest, S(c // common)) for i, c in terms.items()))
     is_multiple_of_sum = rest.is_Add and not lowest and abs(number) != 1
     return Mul(number, rest, evaluate=False) if is_multiple_of_sum else Mul(number, q**lowest, rest)
 

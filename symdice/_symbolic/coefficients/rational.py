@@ -44,7 +44,7 @@ from symdice._symbolic.coefficients.periodic import NumericSequence, by_class
 from symdice._symbolic.coefficients.quadratic import NoClosedForm
 from symdice._symbolic.pgf.symbolic_pgf import SymbolicPgf, factor_at, leading_chances
 from symdice._symbolic.questions import Question, complement
-from symdice._symbolic.simplify.refine import holds, long_piecewise
+from symdice._symbolic.simplify.refine import holds, long_piecewise, up_to
 from symdice._symbolic.simplify.size import formula_size, simplest_of
 from symdice.errors import UnsupportedError
 
@@ -293,7 +293,7 @@ def _by_cases(
     for outcome in range(low, start):
         if pieces[-1][0] == (chance := exact(outcome)):
             pieces.pop()
-        pieces.append((chance, k <= outcome))
+        pieces.append((chance, up_to(k, outcome)))
     return long_piecewise([*pieces, *_cases(formula)])
 
 

@@ -8,12 +8,12 @@ score, and share the k hits among them in C(k - 1, j - 1) ways.
 5*k/2 - 3/2
 """
 
-from functools import cmp_to_key
 from math import comb
 from typing import NamedTuple
 
-from sympy import Add, Basic, Dummy, Expr, Integer, Mul, Pow, S, Sum, Symbol, binomial, hyper
+from sympy import Add, Dummy, Expr, S, Sum, Symbol, binomial, hyper
 
+from symdice._algebra.expressions.rings import in_powers_of
 from symdice._algebra.expressions.substitution import fresh_symbols
 from symdice._algebra.expressions.sums import with_named_indices
 from symdice._algebra.polynomials import dense
@@ -78,20 +78,8 @@ class Geometric(NamedTuple):
         scoring = tracked(range(1, n + 1), _WHAT)
         weights = [comb(n, j) * miss ** (n - j) * scale ** (j - 1) for j in scoring]
         numerators, denominator = dense.from_binomial_basis(weights, 1)
-        return _polynomial(reduced_rationals(numerators, denominator * unit ** (n - 1)), k)
-
-
-def _polynomial(coefficients: list[Expr], k: Symbol) -> Expr:
-    """The sum of c*k**i. Its terms are in canonical form already, so SymPy need not redo them."""
-    terms = []
-    for i, c in enumerate(coefficients):
-        power = k if i == 1 else Pow(k, Integer(i), evaluate=False)
-        if c:
-            terms.append(c if i == 0 else power if c is S.One else Mul(c, power, evaluate=False))
-    constant = [terms.pop(0)] if coefficients[0] != 0 else []
-    # SymPy's comparison is slow. This is nearly its order, so the second sort needs few of them.
-    terms.sort(key=lambda term: term.as_coeff_Mul()[0].p)
-    return Add(*constant, *sorted(terms, key=cmp_to_key(Basic.compare)), evaluate=False)
+        coefficients = reduced_rationals(numerators, denominator * unit ** (n - 1))
+        return in_powers_of(k, enumerate(coefficients))
 
 
 def geometric(die: SymbolicPgf) -> Geometric | None:

@@ -20,7 +20,7 @@ from symdice._algebra.polynomials.factoring import factor_positive
 from symdice._limits.deadline import refuse_if_hopeless, refuse_if_too_long, tracked
 from symdice._limits.sizes import require_room
 from symdice._symbolic.pgf.symbolic_pgf import SymbolicPgf, coprime_coefficients, factor_at
-from symdice._symbolic.simplify.refine import long_piecewise
+from symdice._symbolic.simplify.refine import long_piecewise, up_to
 from symdice.errors import UnsupportedError
 
 P = Function("P")
@@ -96,10 +96,9 @@ def _times_sign(sign: int, slope: Expr, i: int, offset: Expr, k: Expr) -> Expr:
     if not (slope.is_Integer and offset.is_Integer):
         return sign * factor_positive(slope * (k - i) - offset)
     a, b = sign * slope.p, -sign * (slope.p * i + offset.p)
-    if not (a and b) or (common := gcd(a, b)) == 1:
-        return a * k + b
-    common = common if a > 0 else -common
-    return Mul(common, a // common * k + b // common, evaluate=False)
+    common = gcd(a, b) * (1 if a > 0 else -1) if a and b and gcd(a, b) > 1 else 1
+    primitive = rings.in_powers_of(k, enumerate([S(b // common), S(a // common)]))
+    return rings.product_of_unlike(S(common), [primitive])
 
 
 def recurrence_in_outcome(pgf: SymbolicPgf, k: Symbol) -> tuple[Eq, tuple[Eq, ...]]:
@@ -113,8 +112,18 @@ def recurrence_in_outcome(pgf: SymbolicPgf, k: Symbol) -> tuple[Eq, tuple[Eq, ..
     ):
         return _from_denominator(pgf, k), initial
     coefficients = _outcome_coefficients(pgf, k)
-    right = Add(*(-c * P(k - i) for i, c in coefficients.items() if i))
+    right = _earlier_terms(coefficients, k)
     return Eq(coefficients[0] * P(k), right, evaluate=False), initial
+
+
+def _earlier_terms(coefficients: dict[int, Expr], k: Symbol) -> Expr:
+    """The sum of -c[i]*P(k - i) over i >= 1."""
+    terms = []
+    for i in tracked(coefficients.keys() - {0}, _WHAT):
+        number, *factors = Mul.make_args(-coefficients[i])
+        number, factors = (number, factors) if number.is_Rational else (S.One, [number, *factors])
+        terms.append(rings.product_of_unlike(number, [*factors, P(k - i)]))
+    return rings.sum_of_unlike(terms)
 
 
 def _from_denominator(pgf: SymbolicPgf, k: Symbol) -> Eq:
@@ -127,7 +136,7 @@ def _from_denominator(pgf: SymbolicPgf, k: Symbol) -> Eq:
     cases = [(S.Zero, k < pgf.shift)]
     for i, c in enumerate(reversed(top.all_coeffs())):
         # A coefficient that equals the one before it takes over that one's case.
-        cases[-1:] = [*(case for case in cases[-1:] if case[0] != c), (c, k <= pgf.shift + i)]
+        cases[-1:] = [*(case for case in cases[-1:] if case[0] != c), (c, up_to(k, pgf.shift + i))]
     refuse_if_too_long(2400 * bottom.length(), _WHAT)
-    earlier = Add(*(-c * P(k - i) for (i,), c in bottom.terms() if i))
+    earlier = _earlier_terms({i: c for (i,), c in bottom.terms()}, k)
     return Eq(bottom.EC() * P(k), earlier + long_piecewise([*cases, (0, True)]), evaluate=False)

@@ -192,6 +192,8 @@ def factor_at(f: Factor, x: Expr) -> Expr:
     refuse_if_too_long(600 * len(f), _WHAT)
     if x is S.One:
         return Add(*(c for _, c in f))
+    if x.is_Symbol and all(i.is_Integer and c.is_Rational for i, c in f):
+        return rings.in_powers_of(x, f)
     return Add(*(c * x**i for i, c in f))
 
 

@@ -18,13 +18,14 @@ from itertools import pairwise
 from math import lcm
 from typing import NamedTuple
 
-from sympy import Add, Expr, Integer, Mul, Pow, S, Symbol, expand_func, sring
+from sympy import Add, Expr, Integer, Mul, Pow, S, Symbol, Tuple, expand_func, sring
 
 from symdice._algebra.expressions.binomials import binomial
 from symdice._algebra.expressions.substitution import fresh_indices, outermost_sum, substitute
 from symdice._algebra.expressions.sums import Sum, unrolled_size
 from symdice._algebra.inequalities.linear import linear_form
 from symdice._algebra.inequalities.regions import Region, is_polynomial
+from symdice._algebra.polynomials.expansion import multiplied_out
 from symdice._limits.deadline import poll
 from symdice._symbolic.simplify.power_sums import factors_apart, has_power_of_index
 from symdice._symbolic.simplify.refine import refined
@@ -100,9 +101,7 @@ def _is_short_power_sum(expr: Expr) -> bool:
 
 def _as_powers(expr: Expr, valid: Region) -> _Powers | None:
     """The table of the powers; None unless there are several, with one symbol for an exponent."""
-    exponents = {
-        symbol for power in expr.atoms(Pow) for symbol in power.exp.free_symbols & expr.free_symbols
-    }
+    exponents = Tuple(*(power.exp for power in expr.atoms(Pow))).free_symbols & expr.free_symbols
     if len(exponents) != 1 or not (n := exponents.pop()).is_integer:
         return None
     by_ratio, rest = defaultdict[Expr, list[Expr]](list), list[Expr]()
@@ -113,7 +112,7 @@ def _as_powers(expr: Expr, valid: Region) -> _Powers | None:
             rest.append(coefficient if ratio == 1 else term)
         else:
             by_ratio[ratio].append(coefficient)
-    table = {r: c for r, parts in by_ratio.items() if (c := Add(*parts).expand()) != 0}
+    table = {r: c for r, parts in by_ratio.items() if (c := multiplied_out(Add(*parts))) != 0}
     if len(table) < _FEWEST_FOR_A_DENOMINATOR:
         return None
     denominator = lcm(*(int(ratio.q) for ratio in table))

@@ -28,7 +28,7 @@ from sympy import (
     Not,
     Or,
     Piecewise,
-    Pow,
+    Rel,
     S,
     Symbol,
     binomial,
@@ -161,9 +161,15 @@ def as_bound(row: Inequality) -> Basic:
     A symbol of slope 1 or -1 is preferred, then the index of a sum, and then the outcome k.
     """
     left, right, is_lower = _solved_for_a_symbol(row.form)
-    if is_lower:
-        return left > right if row.strict else left >= right
-    return left < right if row.strict else left <= right
+    relation = (">" if is_lower else "<") + "=" * (not row.strict)
+    declared = Region.of(row.form.slopes)
+    return Rel(left, right, relation, evaluate=declared.implies(row) or declared.where(row).empty)
+
+
+def up_to(k: Expr, bound: Any) -> Basic:
+    """k <= bound. SymPy is slow to find that it cannot decide this for a symbol and a number."""
+    is_open = k.is_Symbol and S(bound).is_Integer and int(bound) > 0 and not k.is_nonpositive
+    return Le(k, bound, evaluate=not is_open)
 
 
 def _solved_for_a_symbol(form: Linear) -> tuple[Expr, Expr, bool]:
@@ -292,7 +298,7 @@ def is_defined(expr: Basic, valid: Region) -> bool:
         term, index, low, high = outermost_sum(expr, valid.symbols)
         inner = restricted(valid, index >= low, index <= high)
         return holds(high >= low - 1, valid) and is_defined(term, inner)
-    if isinstance(expr, Pow) and not (_is_nonzero(expr.base, valid) or holds(expr.exp >= 0, valid)):
+    if expr.is_Pow and not _is_finite_power(expr.args[0], expr.args[1], valid):
         return False
     if isinstance(expr, Mod) and not _is_nonzero(expr.args[1], valid):
         return False
@@ -301,6 +307,12 @@ def is_defined(expr: Basic, valid: Region) -> bool:
     if isinstance(expr, binomial) and not expr.args[1].is_integer:
         return False
     return all(is_defined(arg, valid) for arg in expr.args)
+
+
+def _is_finite_power(base: Expr, exponent: Expr, valid: Region) -> bool:
+    if exponent.is_Rational and exponent.p >= 0:
+        return True
+    return _is_nonzero(base, valid) or holds(exponent >= 0, valid)
 
 
 def _is_nonzero(value: Expr, valid: Region) -> bool:
@@ -314,7 +326,7 @@ def safe_power(base: Any, exponent: Any, valid: Region) -> Expr:
     If the base may be 0, the exponent is held at 0 there, so that the term is not 0 times infinity.
     """
     base, exponent = S(base), S(exponent)
-    is_finite = _is_nonzero(base, valid) or holds(exponent >= 0, valid)
+    is_finite = _is_finite_power(base, exponent, valid)
     return refined(base ** (exponent if is_finite else Max(exponent, 0)), valid)
 
 

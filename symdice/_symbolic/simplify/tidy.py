@@ -8,17 +8,20 @@ such as an exponential or a binomial, are collected.
 """
 
 from collections import defaultdict
+from fractions import Fraction
 from functools import lru_cache
 from itertools import product
 
 from sympy import Add, Expr, Mul, Piecewise, S, Symbol, binomial, collect, expand_func
 
+from symdice._algebra.expressions.rings import generators
 from symdice._algebra.expressions.substitution import substitute
 from symdice._algebra.expressions.sums import Sum, unrolled_size
 from symdice._algebra.inequalities.linear import linear_form
 from symdice._algebra.inequalities.regions import Region, is_polynomial
 from symdice._algebra.polynomials.expansion import expanded_size, multiplied_out
 from symdice._algebra.polynomials.factoring import factor_positive
+from symdice._algebra.rationals import fraction
 from symdice._limits.deadline import poll
 from symdice._limits.sizes import limit
 from symdice._symbolic.simplify.refine import restricted
@@ -94,14 +97,11 @@ def is_rational_function(expr: Expr) -> bool:
 
 def _tidied_rational(expr: Expr, valid: Region) -> Expr:
     """Factored, unless it is too large. A polynomial in integers is multiplied out if shorter."""
-    if (
-        not expr.has(Add)
-        or not expr.free_symbols
-        or expanded_size(expr).terms > _MOST_TERMS_TO_FACTOR
-    ):
+    symbols = generators(expr)
+    if not (symbols and expr.has(Add)) or expanded_size(expr).terms > _MOST_TERMS_TO_FACTOR:
         return expr
     factored = factor_positive(expr, valid)
-    if is_polynomial(expr) and all(symbol.is_integer for symbol in expr.free_symbols):
+    if is_polynomial(expr) and all(symbol.is_integer for symbol in symbols):
         return smallest(factored, multiplied_out(expr))
     return factored
 
@@ -117,27 +117,34 @@ def _by_like_terms(expr: Expr, valid: Region) -> Expr:
     groups: dict[Expr, list[Expr]] = defaultdict(list)
     for term in terms:
         poll(_WHAT)
-        rational, others, ratios = (
-            list[Expr](),
-            list[Expr](),
-            defaultdict[Symbol, Expr](lambda: S.One),
-        )
+        rational, others, ratios = list[Expr](), list[Expr](), dict[Symbol, Fraction]()
         for part in term:
-            base, e = part.as_base_exp()
-            if base.is_Rational and base != 0 and (form := linear_form(e)) and form.integral:
-                rational.append(base ** int(form.constant))
-                for symbol, slope in form.slopes.items():
-                    ratios[symbol] *= base ** int(slope)
-            else:
+            if (split := _split_power(part)) is None:
                 (rational if is_rational_function(part) else others).append(part)
-        powers = (S(r.q) ** -x if r.p == 1 else r**x for x, r in ratios.items())
-        groups[Mul(*powers, *others)].append(Mul(*rational))
-    return Add(
-        *(
-            _times(_tidied_rational(Add(*coefficients), valid), key)
-            for key, coefficients in groups.items()
-        )
+                continue
+            rational.append(split[0])
+            for symbol, ratio in split[1]:
+                ratios[symbol] = ratios.get(symbol, 1) * ratio
+        groups[_product(frozenset(ratios.items()), *others)].append(Mul(*rational))
+    return Add(*(_times(tidied(Add(*parts), valid), key) for key, parts in groups.items()))
+
+
+@lru_cache(maxsize=4096)
+def _split_power(part: Expr) -> tuple[Expr, list[tuple[Symbol, Fraction]]] | None:
+    """c and each r, if this is a number to a linear power, and so c times each r**symbol."""
+    base, e = part.args if part.is_Pow else (S.Zero, S.One)
+    if not (base.is_Rational and base != 0 and (form := linear_form(e)) and form.integral):
+        return None
+    return base**form.offset, [(x, fraction(base) ** c) for x, c in form.weights.items()]
+
+
+@lru_cache(maxsize=4096)
+def _product(ratios: frozenset[tuple[Symbol, Fraction]], *others: Expr) -> Expr:
+    powers = (
+        S(r.denominator) ** -x if r.numerator == 1 else S(r) ** x
+        for x, r in sorted(ratios, key=lambda pair: pair[0].name)
     )
+    return Mul(*powers, *others)
 
 
 def _times(coefficient: Expr, key: Expr) -> Expr:
