@@ -147,12 +147,12 @@ def sum_of_unlike(terms: Iterable[Expr]) -> Expr:
     """
     ordered = sorted(terms, key=lambda term: term.as_coeff_Mul(rational=True)[0].p)
     others = sorted((term for term in ordered if not term.is_Rational), key=_CANONICAL)
-    return Add._from_args([term for term in ordered if term.is_Rational] + others, True)
+    return Add(*(term for term in ordered if term.is_Rational), *others, evaluate=False)
 
 
 def product_of_unlike(number: Rational, factors: Iterable[Expr]) -> Expr:
     """What `Mul` gives for a number other than 0 and factors that it would not join or rewrite."""
-    return Mul._from_args([number] * (number is not S.One) + sorted(factors, key=_CANONICAL), True)
+    return Mul(*[number] * (number is not S.One), *sorted(factors, key=_CANONICAL), evaluate=False)
 
 
 def _monomial(c: QQ.dtype, powers: Iterable[int], variables: Variables) -> Expr:

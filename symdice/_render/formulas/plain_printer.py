@@ -85,7 +85,7 @@ class _PlainPrinter(StrPrinter):
         factors = factors_in_sympys_order(factors)
         if self._alias or any(base_and_exponent(f)[0].is_Mul or _is_tower(f) for f in factors):
             ordered = [number] * (number is not S.One) + factors
-            return super()._print_Mul(sp.Mul._from_args(ordered))
+            return super()._print_Mul(sp.Mul(*ordered, evaluate=False))
         level = PRECEDENCE["Add" if number.p < 0 else "Mul"]
         above, below = ([self._print(S(x))] if x != 1 else [] for x in (abs(number.p), number.q))
         for factor in factors:

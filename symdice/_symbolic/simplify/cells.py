@@ -82,7 +82,7 @@ def cell_by_cell(
     """The formula as one list of cases, the longest first.
 
     It is None if the formula has no cases, if it has more than `most` cells, or if those of their
-    values that have no sum to lose are `longest` in size already.
+    values that have no sum to lose are already larger than `longest`.
     """
     expr = expr.xreplace({b: _as_polynomial(b) for b in expr.atoms(binomial)})
     if not expr.has(*CASE_FUNCTIONS) or operation_count(expr) > _LONGEST_TO_CUT:
@@ -90,7 +90,7 @@ def cell_by_cell(
     if (cells := joined_cells(Tuple(expr), valid, most)) is None:
         return None
     values = {cell.values[0] for cell in cells}
-    if values and sum(formula_size(x) + 1 for x in values if not x.has(Sum)) > longest + 1:
+    if sum(formula_size(x) for x in values if not x.has(Sum)) > longest:
         return None
     return _as_one_piecewise(((cell.values[0], cell.condition) for cell in cells), valid)
 
