@@ -29,12 +29,10 @@ from typing import Any
 from symdice._algebra.batches import polled
 from symdice._algebra.domains import checked_product, guard_product, middle_value, operand_bits
 from symdice._limits.deadline import poll, refuse_if_hopeless, tracked
-from symdice._limits.sizes import require
+from symdice._limits.sizes import require, require_room
 from symdice._numeric.pools.conditioned import Batch, bytes_per_entry, power, ways_to_show
 
 WHAT = "adding up these dice by rank"
-_DIGITS_PER_HAND = 32
-"""Sums are packed if they take at most this many digits for each hand that can come up."""
 _FEW_RANKS = 64
 _MOST_DIGITS = 200_000
 _WIDEST_DIGIT = 256
@@ -42,29 +40,37 @@ _WIDEST_DIGIT = 256
 
 
 class SparseSums:
-    """The weight of each sum, with the arithmetic of an integer that has those for digits."""
+    """The weight of each sum, with the arithmetic of an integer that has those for digits.
 
-    __slots__ = ("weights",)
+    Each sum is `offset` more than its key. A shift shares the table, and so uses up its operand.
+    """
 
-    def __init__(self, weights: dict[int, Any]) -> None:
-        self.weights = weights
+    __slots__ = ("offset", "weights")
+
+    def __init__(self, weights: dict[int, Any], offset: int = 0) -> None:
+        self.weights, self.offset = weights, offset
 
     def __lshift__(self, gain: int) -> "SparseSums":
-        return SparseSums({x + gain: w for x, w in polled(self.weights.items(), WHAT) if w})
+        return SparseSums(self.weights, self.offset + gain)
 
     def __mul__(self, factor: Any) -> "SparseSums":
         guard_product(middle_value(self.weights.values()), factor, WHAT)
         pairs = polled(self.weights.items(), WHAT, operand_bits(factor))
-        return SparseSums({x: w * factor for x, w in pairs})
+        return SparseSums({x: w * factor for x, w in pairs}, self.offset)
 
     def __iadd__(self, other: "SparseSums") -> "SparseSums":
-        weights = self.weights
-        for x, w in polled(other.weights.items(), WHAT):
+        weights, gain = self.weights, other.offset - self.offset
+        for key, w in polled(other.weights.items(), WHAT):
+            x = key + gain
             weights[x] = weights[x] + w if x in weights else w
+        require_room(WHAT, len(weights))
         return self
 
+    def items(self) -> list[tuple[int, Any]]:
+        return [(x + self.offset, w) for x, w in polled(self.weights.items(), WHAT)]
+
     def below(self, size: int) -> "SparseSums":
-        return SparseSums({x: w for x, w in self.weights.items() if x < size})
+        return SparseSums({x: w for x, w in self.items() if x < size})
 
 
 class _Kind:
@@ -130,17 +136,18 @@ class Sweep:
         self._gaps = [a - b for a, b in pairwise(self._values)]
         self.mass: Any = prod([batch.mass for batch in pool])
         digits = size or sum(map(abs, self._gaps)) * (max(running) - min(running)) + 1
-        counted = min(depth - weights[:depth].count(0), 20)
-        sums = min(digits, comb(len(values) + counted - 1, counted))
+        held = min(depth - 1 - weights[: depth - 1].count(0), 20)  # the ranks that count in a state
+        sparse_steps = 30 + min(digits, comb(len(values) + held - 1, held)) // 2
         self._width = self.mass.bit_length() // 8 + 1 if type(self.mass) is int else 0
-        if self._width > _WIDEST_DIGIT or digits > min(_DIGITS_PER_HAND * sums, _MOST_DIGITS):
+        packed_steps = 3 + self._width * digits // 400
+        if self._width > _WIDEST_DIGIT or digits > _MOST_DIGITS or packed_steps > sparse_steps:
             self._width = 0
         states = min(
             prod([kind.size + 1 for kind in kinds]), comb(depth - 1 + len(kinds), depth - 1)
         )
         self._bytes = states * (self._width * digits // 2 + 100)
         moves = sum([len(kind.faces) * (self._choices(kind) // 2 + 1) for kind in kinds])
-        each = 3 + self._width * digits // 400 if self._width else 30 + sums // 2
+        each = packed_steps if self._width else sparse_steps
         self.steps = states * moves * each + 60 * len(values)
         self._least_steps = len(values) * depth * max(map(self._choices, kinds)) // 2
 
@@ -199,7 +206,7 @@ class Sweep:
 
     def _read(self, sums: Any, start: int) -> dict[int, Any]:
         if not (width := self._width):
-            pairs = sums.weights.items()
+            pairs = sums.items()
         else:
             data = sums.to_bytes(sums.bit_length() // 8 + 1, "little")
             starts = polled(range(0, len(data), width), WHAT)

@@ -94,6 +94,7 @@ def kept_sum(
     if rises and falls:
         return _by_sign(groups, ranks)
     if not (rises or falls) and not _suits_keep_highest(groups, ranks):
+        require_room(WHAT, sum([law.transient_end - law.shift for law, _ in groups]))
         tables = [(law.measure(), count) for law, count in groups]
         return Law.of_weights(_sums_of_ranks(tables, ranks).weights)
     if falls or (not rises and ranks.start):
