@@ -14,9 +14,18 @@ from typing import Any, NamedTuple
 
 from sympy import Expr, Rational, S
 
+from symdice._algebra.rationals import rational
 from symdice._api.construction.handles import rule_of
 from symdice._api.distribution import Distribution, roll_of
-from symdice._api.queries import chances, far_apart, listings, requirements, sweeps, tables
+from symdice._api.queries import (
+    chances,
+    far_apart,
+    listings,
+    requirements,
+    rounded_moments,
+    sweeps,
+    tables,
+)
 from symdice._render import decimals
 from symdice._render.plots.bars import Bars, Series
 from symdice._render.plots.curves import Curve, Curves
@@ -94,11 +103,9 @@ def _compare_means(
             Curve(label, [(k, chance) for k, chance in exact if chance] or exact, color),
             Curve("", frequencies, color, sampled=True),
         ]
-        mean, exact_mean = (
-            Rational(sum(k * count for k, count in counts.items()), size),
-            roll.mean(),
-        )
-        gaps.append(_squared_gap(mean - exact_mean, roll.variance(), size))
+        mean = Rational(sum(k * count for k, count in counts.items()), size)
+        exact_mean, variance = _mean_and_variance(roll)
+        gaps.append(_squared_gap(mean - exact_mean, variance, size))
         rows.append((label, exact_mean, mean, _square_root(gaps[-1])))
     sample = _sample_in_words(size, len(rolls))
     figure = Figure(
@@ -107,11 +114,18 @@ def _compare_means(
     )
     columns = ["roll", "exact mean", "simulated mean", "gap in standard errors"]
     printed_rows = [
-        (label, *(decimals.fixed(x, 4, is_chance=False) for x in means), gap)
+        (label, *(decimals.fixed(x, rounded_moments.PLACES, is_chance=False) for x in means), gap)
         for label, *means, gap in rows
     ]
     table = Table(columns, printed_rows, title=f"The mean, exactly and over {sample}.")
     return Simulation(figure, table, _verdict("a simulated mean and the exact one", gaps, seed))
+
+
+def _mean_and_variance(roll: Distribution) -> tuple[Expr, Expr]:
+    """Where the exact ones are too long, they come from the decimals that a table shows."""
+    if rounded := rounded_moments.rounded(rule_of(roll)):
+        return rational(rounded[0]), rational(rounded[1] ** 2)
+    return roll.mean(), roll.variance()
 
 
 def _compare_frequencies(

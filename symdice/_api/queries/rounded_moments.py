@@ -31,7 +31,7 @@ from symdice._rules.core.keeps import as_kept_sum
 from symdice._rules.syntax.nodes import Rule
 from symdice._rules.visitors import memoized_visitor
 
-_PLACES = 4
+PLACES = 4
 _MOST_RATIOS = 250
 """The exact moments are worked out if no product of tails has more ratios than this."""
 _TOLERANCES = [Fraction(1, 10**places) for places in (6, 9, 12)]
@@ -40,13 +40,15 @@ _TOLERANCES = [Fraction(1, 10**places) for places in (6, 9, 12)]
 
 def mean(rule: Rule) -> Expr | str:
     """The exact mean, or else its rounded decimal as text."""
-    rounded = _rounded(rule)
-    return rounded[0] if rounded else moments.moment(rule, 1)
+    values = rounded(rule)
+    return _text(values[0]) if values else moments.moment(rule, 1)
 
 
 def mean_and_deviation(rule: Rule) -> tuple[Expr | str, Expr | str]:
     """The same, with the standard deviation."""
-    return _rounded(rule) or (moments.moment(rule, 1), moments.standard_deviation(rule))
+    if values := rounded(rule):
+        return _text(values[0]), _text(values[1])
+    return moments.moment(rule, 1), moments.standard_deviation(rule)
 
 
 def are_rounded(rule: Rule) -> bool:
@@ -74,23 +76,29 @@ def _ratios(groups: Groups) -> int:
     return prod(comb(ratios + count - 1, count) for ratios, count in each)
 
 
-def _rounded(rule: Rule) -> tuple[str, str] | None:
-    """None if the exact values will do, or if one of them lies on the edge of two decimals."""
+def rounded(rule: Rule) -> tuple[Fraction, Fraction] | None:
+    """The mean and the standard deviation, each correctly rounded to `PLACES`.
+
+    None if the exact values will do, or if one of them lies on the edge of two decimals.
+    """
     for tolerance in _TOLERANCES if are_rounded(rule) else ():
         centre, variance, error = _capped(integer_core(rule, "a mean or a moment"), tolerance)
         root = isqrt(variance // tolerance**2) * tolerance
         first = _decimal(centre - error, centre + error)
-        if first and (second := _decimal(root - error, root + tolerance + error)):
+        second = _decimal(root - error, root + tolerance + error)
+        if first is not None and second is not None:
             return first, second
     return None
 
 
-def _decimal(low: Fraction, high: Fraction) -> str | None:
+def _decimal(low: Fraction, high: Fraction) -> Fraction | None:
     """What all the numbers from `low` to `high` round to, if that is one decimal."""
-    if (digits := round(low * 10**_PLACES)) != round(high * 10**_PLACES):
-        return None
-    whole, part = divmod(abs(digits), 10**_PLACES)
-    return f"{'-' * (digits < 0)}{whole}.{part:0{_PLACES}} (rounded)"
+    return value if (value := round(low, PLACES)) == round(high, PLACES) else None
+
+
+def _text(value: Fraction) -> str:
+    whole, part = divmod(int(abs(value) * 10**PLACES), 10**PLACES)
+    return f"{'-' * (value < 0)}{whole}.{part:0{PLACES}} (rounded)"
 
 
 class _Capped(NamedTuple):

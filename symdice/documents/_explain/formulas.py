@@ -6,6 +6,7 @@ from typing import Any
 
 from sympy import And, Expr, Max, Min, Piecewise, S, Sum, Symbol
 
+from symdice._algebra.expressions.operations import operation_count
 from symdice._api.construction.handles import rule_of
 from symdice._api.distribution import Distribution, roll_of
 from symdice._api.queries import listings
@@ -31,7 +32,11 @@ from symdice.documents._explain.omissions import (
     printable,
     time_permitting,
 )
-from symdice.documents._explain.results import write_results, write_typical_outcomes
+from symdice.documents._explain.results import (
+    write_results,
+    write_rounded_moments,
+    write_typical_outcomes,
+)
 from symdice.documents._explain.shapes import outer_parts
 from symdice.documents._explain.trends import write_trend
 from symdice.documents._explain.write_up import WriteUp
@@ -67,7 +72,7 @@ class Formulas:
                 roll = _restricted_to_main_case(document, roll)
             self._derivation = derivation = Derivation(self._write_up, roll, self._count)
             _write_conditions(derivation)
-            for name in _MOMENTS:
+            for name in () if write_rounded_moments(self._write_up, roll) else _MOMENTS:
                 with derivation.optional_formula(f"the {name}"):
                     derivation.moments[name] = printable(getattr(derivation.roll, name)())
             if not self._count:
@@ -112,7 +117,7 @@ class Formulas:
 
 
 def _is_short(formula: Expr) -> bool:
-    return not formula.has(Sum, Min, Max) and formula.count_ops() <= _LONGEST_RESULT
+    return not formula.has(Sum, Min, Max) and operation_count(formula) <= _LONGEST_RESULT
 
 
 def write_listed_formulas(write_up: WriteUp, roll: Distribution) -> None:

@@ -11,10 +11,12 @@ from contextlib import contextmanager, suppress
 
 from sympy import Add, Expr
 
+from symdice._algebra.expressions.operations import operation_count
 from symdice._limits.deadline import OutOfTime, optional_part
 from symdice.documents._document import Document
 from symdice.errors import LimitError, SymdiceError, UnsupportedError
 
+TOO_LONG = "it is too long to print"
 _LONGEST_FORMULA = 500
 """In terms, or in operations."""
 
@@ -63,6 +65,9 @@ def without_advice(error: SymdiceError) -> str:
 
 def printable(formula: Expr) -> Expr:
     """The formula, unless it is too long for anyone to read."""
-    if len(Add.make_args(formula)) > _LONGEST_FORMULA or formula.count_ops() > _LONGEST_FORMULA:
-        raise UnsupportedError("it is too long to print")
+    if (
+        len(Add.make_args(formula)) > _LONGEST_FORMULA
+        or operation_count(formula) > _LONGEST_FORMULA
+    ):
+        raise UnsupportedError(TOO_LONG)
     return formula

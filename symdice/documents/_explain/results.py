@@ -5,10 +5,10 @@ from fractions import Fraction
 
 from sympy import Expr
 
-from symdice._algebra.rationals import fraction
+from symdice._algebra.rationals import fraction, rational
 from symdice._api.construction.handles import rule_of
 from symdice._api.distribution import Distribution
-from symdice._api.queries import listings
+from symdice._api.queries import listings, rounded_moments
 from symdice._numeric.windows import quantile
 from symdice._render import decimals
 from symdice._render.formulas.tex_printer import decimal_tex, formula_tex
@@ -20,6 +20,7 @@ from symdice._render.prose.phrases import prose
 from symdice._rules.core.lower import lower
 from symdice.documents._document import Document, add_narration, add_to_paragraph
 from symdice.documents._explain.omissions import extra_part
+from symdice.documents._explain.write_up import WriteUp
 
 _DIGITS = 6
 _LONGEST_FRACTION = 16
@@ -33,8 +34,26 @@ def exact_and_decimal(value: Expr) -> list[Link]:
     text = decimals.decimal(value, _DIGITS)
     sign = "=" if Fraction(text) == fraction(value) else r"\approx"
     if not decimals.is_short(value, _LONGEST_FRACTION):
-        return [(Math(rf"{decimal_tex(text)}\ \text{{(rounded)}}"), "")]
+        return _as_rounded(text)
     return [(Math(rf"{formula_tex(value)} {sign} {decimal_tex(text)}"), "")]
+
+
+def _as_rounded(text: str) -> list[Link]:
+    return [(Math(rf"{decimal_tex(text)}\ \text{{(rounded)}}"), "")]
+
+
+def write_rounded_moments(write_up: WriteUp, roll: Distribution) -> bool:
+    """Give the decimals of the moments if the exact ones are too long to find; say whether so."""
+    if not (values := rounded_moments.rounded(rule_of(roll))):
+        return False
+    texts = (decimals.fixed(rational(x), rounded_moments.PLACES, is_chance=False) for x in values)
+    names = Math(r"\text{mean}"), Math(r"\text{standard deviation}")
+    add_to_paragraph(write_up.document, prose("Its mean and standard deviation are"))
+    chains = list(zip(names, map(_as_rounded, texts), strict=True))
+    add_narration(write_up.document, [Equations(chains, defines=True)])
+    write_up.derived("the mean")
+    write_up.derived("the standard deviation")
+    return True
 
 
 def write_results(document: Document, opening: str, results: Mapping[str, Expr]) -> None:

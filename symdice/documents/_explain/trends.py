@@ -1,16 +1,20 @@
 """What a write-up adds to a moment in one size: a conjectured closed form, and leading terms."""
 
-from operator import methodcaller
+from functools import partial
 
 from sympy import And, Expr, Symbol
 
 from symdice._api.conjectures import conjecture, shorter_conjecture
+from symdice._api.construction.handles import rule_of
+from symdice._api.distribution import Distribution
+from symdice._api.queries.rounded_moments import are_rounded
 from symdice._render.narration.blocks import Equations
 from symdice._render.prose.inline import Math
 from symdice._symbolic.simplify.size import formula_size
 from symdice.documents._document import add_narration
 from symdice.documents._explain.derivation import Derivation
 from symdice.documents._explain.omissions import extra_part
+from symdice.errors import UnsupportedError
 from symdice.symbols import Chance
 
 _TERMS = 2
@@ -22,7 +26,7 @@ def write_trend(derivation: Derivation, name: str, left: Math, derived: Expr | N
     sizes = [symbol for symbol in roll.free_symbols if not isinstance(symbol, Chance)]
     if len(sizes) != 1:
         return
-    (size,), ask = sizes, methodcaller(name)
+    (size,), ask = sizes, partial(_moment, name)
     with extra_part(document, f"Any conjecture for the {name}"):
         found = (
             conjecture(roll, ask, size)
@@ -38,6 +42,12 @@ def write_trend(derivation: Derivation, name: str, left: Math, derived: Expr | N
     if derived is not None and not derived.is_rational_function(size):
         with extra_part(document, f"The behaviour of the {name} as {size} grows"):
             _write_leading_terms(derivation, name, left, derived, size)
+
+
+def _moment(name: str, roll: Distribution) -> Expr:
+    if are_rounded(rule_of(roll)):
+        raise UnsupportedError(f"the exact {name} is too long")
+    return getattr(roll, name)()
 
 
 def _write_leading_terms(

@@ -14,16 +14,24 @@ def why_undefined(claim: Claim, statement: Statement, names: SymbolTable) -> Stu
     """Why a side may have no value, told of its smallest such part; None if both have one."""
 
     def flaw(part: Basic) -> Stuck | None:
+        error = None
         try:
             if defined(translate(part, names), statement.region):
                 return None
-            reason = Stuck(f"{part} could not be shown to have a value throughout{_hint(part)}")
-        except Unsupported as error:
-            reason = Unhandled(error)
+        except Unsupported as unsupported:
+            error = Unhandled(unsupported)
         inner = part.args if part.is_Add or part.is_Mul or part.is_Pow else ()
-        return next(filter(None, map(flaw, inner)), reason)
+        return next(filter(None, map(flaw, inner)), error) or _Undefined(part)
 
     return flaw(claim.lhs) or flaw(claim.rhs)
+
+
+class _Undefined(Stuck):
+    """Its message is made only if it is asked for, as a long part is slow to print."""
+
+    def __str__(self) -> str:
+        (part,) = self.args
+        return f"{part} could not be shown to have a value throughout{_hint(part)}"
 
 
 def _hint(part: Basic) -> str:
