@@ -11,7 +11,7 @@ import pytest
 from sympy import Matrix, Rational, Symbol
 
 from symdice import Process, d, limits
-from symdice._algebra.markov import elimination, systems
+from symdice._algebra.markov import dense_systems, elimination, systems
 from symdice._algebra.polynomials import dense, flint
 from symdice._algebra.series import power_products
 from symdice.errors import RuleError
@@ -30,6 +30,7 @@ def backend(request, monkeypatch):
     monkeypatch.setattr(flint, "is_available", lambda: request.param)
     monkeypatch.setattr(flint, "product", counted(flint.product))
     monkeypatch.setattr(flint, "DenseSystem", counted(flint.DenseSystem))
+    monkeypatch.setattr(dense_systems, "_FEWEST_STEPS_FOR_FLINT", 1)
     yield Random(request.node.name)  # other dice each way, since results are remembered
     assert bool(calls) == request.param
 

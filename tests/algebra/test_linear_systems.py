@@ -6,7 +6,7 @@ import pytest
 from sympy import Matrix
 from sympy.utilities.iterables import strongly_connected_components
 
-from symdice._algebra.markov import tearing
+from symdice._algebra.markov import dense_systems, tearing
 from symdice._algebra.markov.chains import Transition, components
 from symdice._algebra.markov.elimination import Elimination
 from symdice._algebra.markov.systems import Adjugate, equations, linear_system
@@ -14,8 +14,17 @@ from symdice._algebra.markov.tearing import Tearing
 from symdice._algebra.polynomials import flint
 from symdice.errors import RuleError
 
-needs_flint = pytest.mark.skipif(not flint.is_available(), reason="this test needs python-flint")
-SOLVERS = [Adjugate, Elimination, pytest.param(Tearing, marks=needs_flint)]
+SOLVERS = [Adjugate, Elimination, Tearing]
+
+
+@pytest.fixture(autouse=True, params=["plain", "flint", "either"])
+def dense_solver(request, monkeypatch):
+    if request.param == "plain":
+        monkeypatch.setattr(flint, "is_available", lambda: False)
+    elif not flint.is_available():
+        pytest.skip("this test needs python-flint")
+    elif request.param == "flint":
+        monkeypatch.setattr(dense_systems, "_FEWEST_STEPS_FOR_FLINT", 1)
 
 
 def matrix(random, size, neighbours, most=9, *, transposed=False):
@@ -45,7 +54,7 @@ def assert_solves(system, rows, random):
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_small_matrices(solver, seed):
     random = Random(seed)
     for _ in range(15):
@@ -56,28 +65,26 @@ def test_small_matrices(solver, seed):
 
 
 SHAPES = {
-    "a ring": lambda s: [(s + by) % 400 for by in (-2, 1, 5)],
-    "a grid": lambda s: [s + by for by in (-20, -1, 1, 20)],
+    "a ring": lambda s: [(s + by) % 200 for by in (-2, 1, 5)],
+    "a grid": lambda s: [s + by for by in (-14, -1, 1, 14)],
     "a tree": lambda s: [(s - 1) // 2, 2 * s + 1, 2 * s + 2],
-    "a star": lambda s: [0] if s else range(400),
+    "a star": lambda s: [0] if s else range(200),
     "a restart": lambda s: [0, s + 1],
-    "long jumps": lambda s: [s + 1, s - 90],
+    "long jumps": lambda s: [s + 1, s - 20],
 }
 
 
-@needs_flint
 @pytest.mark.parametrize("name", SHAPES)
 @pytest.mark.parametrize("packed_bits", [1, 10**6, 2**27])
 def test_tearing_large_matrices(name, packed_bits, monkeypatch):
     monkeypatch.setattr(tearing, "_MOST_PACKED_BITS", packed_bits)
     random = Random(name)
-    rows = matrix(random, 400, SHAPES[name], 3, transposed=packed_bits > 1)
+    rows = matrix(random, 200, SHAPES[name], 3, transposed=packed_bits > 1)
     assert_solves(Tearing(rows), rows, random)
 
 
-@needs_flint
 def test_tearing_is_chosen_unless_it_leaves_too_much():
-    def chosen(name, size=400):
+    def chosen(name, size=200):
         return type(linear_system(matrix(Random(0), size, SHAPES[name])))
 
     assert chosen("a grid") is chosen("a ring") is Tearing

@@ -46,6 +46,8 @@ from symdice._limits.sizes import bytes_for, require_room
 
 _FEWEST_STATES_TO_GUESS = 4
 _SPARE_BITS = 256
+_Equations = tuple[LinearSystem, list[tuple[int, int]]]
+"""With each state that repeats the step of an earlier one, and that one."""
 
 
 class Stalling(Exception):
@@ -109,7 +111,7 @@ class _Cycle:
         self._steps = [[within(actions[s][i]) for i in indices] for s, indices in allowed.items()]
         self._picks = [indices.index(policy[state]) for state, indices in allowed.items()]
         self._choosing = [i for i, indices in enumerate(self.allowed) if len(indices) > 1]
-        self._systems: dict[tuple[int, ...], LinearSystem] = {}
+        self._systems: dict[tuple[int, ...], _Equations] = {}
 
     def solve(self, outside: Sequence[Sequence[int]]) -> tuple[list[Sequence[int]], list[int], int]:
         """Each state's best actions, its value times a divisor, and that divisor.
@@ -119,8 +121,11 @@ class _Cycle:
         """
         picks, signs, best = self._picks, self._signs, self.allowed.copy()
         while True:
-            system = self._system(tuple(picks))
-            values = system.solve(list(map(getitem, outside, picks)))
+            system, repeats = self._system(tuple(picks))
+            right = list(map(getitem, outside, picks))
+            for i, first in repeats:
+                right[i] -= right[first]
+            values = system.solve(right)
             divisor, value_of, changes = system.determinant, values.__getitem__, []
             for i in polled(self._choosing, WHAT, 8 * divisor.bit_length()):
                 steps = self._steps[i]
@@ -136,14 +141,19 @@ class _Cycle:
             for i, pick in [(i, pick) for i, pick in changes if signs[i] < 0] or changes:
                 picks[i] = pick
 
-    def _system(self, picks: tuple[int, ...]) -> LinearSystem:
-        if (system := self._systems.get(picks)) is None:
-            steps = [options[pick] for options, pick in zip(self._steps, picks, strict=True)]
+    def _system(self, picks: tuple[int, ...]) -> _Equations:
+        """Where states share a step, the first one's equation is taken from those of the others."""
+        if (equations := self._systems.get(picks)) is None:
+            steps, repeats, firsts = list(map(getitem, self._steps, picks)), [], dict[int, int]()
+            for i, step in enumerate(steps):
+                if (first := firsts.setdefault(id(step), i)) != i:
+                    steps[i] = Transition((first,), (step.total,), step.total)
+                    repeats.append((i, first))
             rows = systems.equations(range(len(picks)), steps, transposed=False)
-            system = systems.linear_system(rows)
+            equations = systems.linear_system(rows), repeats
             if len(picks) <= systems.MOST_UNKNOWNS_TO_SHARE:
-                self._systems[picks] = system
-        return system
+                self._systems[picks] = equations
+        return equations
 
 
 def _best_of(sums: Sequence[int], steps: Sequence[Transition], sign: int) -> list[int]:

@@ -8,7 +8,6 @@ from symdice._algebra.batches import polled
 from symdice._algebra.markov.chains import Transition
 from symdice._algebra.markov.elimination import WHAT, Elimination, Rows, is_quicker_than
 from symdice._algebra.markov.tearing import Tearing
-from symdice._algebra.polynomials import flint
 
 MOST_UNKNOWNS_TO_SHARE = 30
 _MOST_UNKNOWNS_TO_INVERT = 4
@@ -38,13 +37,14 @@ LinearSystem: TypeAlias = Adjugate | Elimination | Tearing
 
 
 def linear_system(rows: Rows) -> LinearSystem:
-    """The matrix, ready to be solved in the way that should be quickest."""
+    """The matrix, ready to be solved in the way that should be quickest.
+
+    One that is singular is refused, at the latest when its determinant is asked for.
+    """
     if not isinstance(rows[0][0], int):
         return Elimination(rows)
     if len(rows) <= _MOST_UNKNOWNS_TO_INVERT:
         return Adjugate(rows)
-    if not flint.is_available() or not all(row[i] for i, row in enumerate(rows)):
-        return Elimination(rows)
     torn = Tearing(rows)
     return Elimination(rows) if not is_quick(torn) and is_quicker_than(rows, torn.steps) else torn
 

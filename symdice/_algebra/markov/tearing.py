@@ -18,29 +18,32 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import heapify, heappop, heappush
 from math import lcm, prod
-from operator import methodcaller, mul
+from operator import getitem, methodcaller, mul
 from typing import Any
 
 from symdice._algebra.batches import polled
+from symdice._algebra.markov.dense_systems import PlainSystem, dense_steps, dense_system
 from symdice._algebra.markov.elimination import WHAT, Rows, no_way_out
 from symdice._algebra.polynomials import flint
 from symdice._limits.deadline import poll
 from symdice._limits.sizes import require_room
 
-_LONG_BITS = 2000
+_LONG_BITS = 3000
 """From this length on, FLINT's integers are quicker than Python's."""
 _MOST_PACKED_BITS = 2**27
 """For all the forms together. Past this, the torn unknowns are followed a few at a time."""
 
 
 class Tearing:
-    """A square matrix of integers, with no entry of 0 listed. It takes FLINT to solve it.
+    """A square matrix of integers, with no entry of 0 listed.
 
     The order of the work is found at once, and the arithmetic waits until it is needed.
     """
 
     def __init__(self, rows: Rows) -> None:
         self._rows, self.entries = rows, sum(map(len, rows))
+        if not all(map(getitem, rows, range(len(rows)))):  # a state that only leads to itself
+            raise no_way_out()
         self._pivots: list[tuple[int, int]] = []
         """Each equation in turn, with the unknown that it gives."""
         self.torn: list[int] = []
@@ -72,10 +75,8 @@ class Tearing:
                     if counts[i]:
                         heappush(waiting, (counts[i], i))
                 changed.clear()
-                while waiting and not counts[waiting[0][1]]:
+                while not counts[waiting[0][1]]:
                     heappop(waiting)
-                if not waiting:  # an unknown is in no equation
-                    raise no_way_out()
                 poll(WHAT)
                 unknowns = (j for j in rows[waiting[0][1]] if not is_known[j])
                 self.torn.append(j := max(unknowns, key=lambda j: len(columns[j])))
@@ -118,7 +119,7 @@ class Tearing:
         """An estimate for the determinant and one solution."""
         k = len(self.torn)
         substitution = self.entries * (4 + (k + 3) * self._bits // 8000)
-        return substitution + flint.dense_steps(k, self._bits, self._determinant_bits)
+        return substitution + dense_steps(k, self._bits, self._determinant_bits)
 
     @cached_property
     def _determinant_bits(self) -> int:
@@ -131,7 +132,7 @@ class Tearing:
         """All unknowns, from those torn ones that are not 0. Every division must be exact."""
         rows, x = self._rows, [0] * len(self._rows)
         for j, value in torn.items():
-            x[j] = flint.integer(value) if bits > _LONG_BITS else value
+            x[j] = flint.integer(value) if bits > _LONG_BITS and flint.is_available() else value
         for i, j in polled(self._pivots, WHAT, bits // 16):
             row, rest = rows[i], right[i]
             for used, entry in row.items():
@@ -147,7 +148,7 @@ class Tearing:
             yield int(sum([entry * x[j] for j, entry in self._rows[i].items()]))
 
     @cached_property
-    def _complement(self) -> flint.DenseSystem:
+    def _complement(self) -> PlainSystem | flint.DenseSystem:
         """The Schur complement, times the scale."""
         size, bits, half = len(self._rows), self._bits, 1 << self._bits - 1
         require_room(WHAT, size // 2 + len(self.torn) ** 2, bits)
@@ -161,7 +162,7 @@ class Tearing:
             for row, packed in zip(matrix, self._left_sides(forms), strict=True):
                 packed += halves
                 row += [(packed >> shift & mask) - half for shift in shifts.values()]
-        return flint.DenseSystem(matrix, WHAT)
+        return dense_system(matrix, bits)
 
     @cached_property
     def determinant(self) -> int:

@@ -145,7 +145,7 @@ def then(roll: RollHandle, follow: Any) -> Draft | Rule | None:
         if height >= _HIGHEST or leaves > _MOST_LEAVES:
             return build()
     in_turn = results
-    if not is_throw:
+    if outcomes is not shown and outcomes != shown:
         in_turn = list(map(dict(zip(outcomes, results, strict=True)).__getitem__, shown))
     return tuple.__new__(Draft, (throw, in_turn, build, height + 1, leaves))
 

@@ -151,10 +151,9 @@ class MoveTable:
             return self._branching(
                 recent.recalled(index_die, weights), lambda i: self._tree(rolls[i])
             )
-        if isinstance(rule, nodes.Die) and isinstance(rule.faces, nodes.Weights):
-            faces, weights = zip(*rule.faces.items, strict=True)
-            if len(rule.children) == 1:  # nothing rerolls, explodes or scores it
-                return self._branching(recent.recalled(index_die, weights), faces.__getitem__)
+        if _is_weighted_die(rule):
+            faces, weights = zip(*rule.fields[0].items, strict=True)
+            return self._branching(recent.recalled(index_die, weights), faces.__getitem__)
         throw, function = separated(rule)
         number = self._throw_number(throw)
         if number is None or len(self.outcomes[number]) > _MOST_SHARED_OUTCOMES:
@@ -202,14 +201,27 @@ class MoveTable:
     def _throw_number(self, throw: Rule) -> int | None:
         """The throw's number, or None if it has no bound."""
         if (number := self._throw_numbers.get(throw, -1)) == -1:
-            is_numeric = throw.non_integer is None and not throw.symbols
-            if is_numeric and None in support(lower(throw)):
+            if (outcomes := _outcomes(throw)) is None:
                 number = None
             else:
-                number, outcomes = len(self.throws), tuple(outcomes_of(throw))
+                number = len(self.throws)
                 self.throws.append(throw)
                 self.outcomes.append(outcomes)
                 self._kept_bytes += _BYTES_PER_PART * min(throw.size, _DEEPEST)
                 self._kept_bytes += 250 * len(outcomes)
             self._throw_numbers[throw] = number
         return number
+
+
+def _outcomes(throw: Rule) -> tuple[Outcome, ...] | None:
+    """What a throw can show, or None if it has no bound."""
+    if throw.symbols or throw.non_integer is not None:
+        return tuple(outcomes_of(throw))
+    if _is_weighted_die(throw):
+        return tuple([face for face, weight in throw.fields[0].items if weight])
+    return None if None in support(lower(throw)) else tuple(outcomes_of(throw))
+
+
+def _is_weighted_die(rule: Rule) -> bool:
+    """Whether it is a table of faces that nothing rerolls, explodes or scores."""
+    return type(rule) is nodes.Die and type(rule.faces) is nodes.Weights and len(rule.children) == 1

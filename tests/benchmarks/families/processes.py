@@ -24,7 +24,7 @@ class Game(NamedTuple):
     until: Callable
     spelling: str = "then"
     """How a user of symdice writes a throw; see `as_process`."""
-    is_opponents: Callable = lambda state: False
+    is_opponents: Callable | None = None
 
 
 def weights_of(die):
@@ -32,9 +32,10 @@ def weights_of(die):
 
 
 def as_process(symdice, game):
-    d, dice = symdice.d, game.dice
-    rolls = {name: d(die) for name, die in dice.items()}
-    tables = {name: weights_of(die).items() for name, die in dice.items()}
+    d, choose = symdice.d, symdice.choose
+    start, dice, options_at, until, spelling, is_opponents = game
+    rolls = {name: d(die) for name, die in dice.items() if spelling in ("then", "arithmetic")}
+    tables = {name: tuple(weights_of(die).items()) for name, die in dice.items()}
 
     def by_weights(name, follow):
         weights = {}
@@ -48,16 +49,16 @@ def as_process(symdice, game):
         "d().then": lambda name, follow: d(dice[name]).then(follow),
         "arithmetic": lambda name, follow: follow(rolls[name]),
         "d({})": by_weights,
-    }[game.spelling]
+    }[spelling]
 
     def step(state):
-        options = game.step(state)
+        options = options_at(state)
         if len(options) == 1:
             return throw(*options.popitem())
         options = {x: throw(x, then) if x in dice else then for x, then in options.items()}
-        return symdice.choose(options, opponent=game.is_opponents(state))
+        return choose(options, opponent=is_opponents(state)) if is_opponents else choose(options)
 
-    return symdice.Process(game.start, step, game.until)
+    return symdice.Process(start, step, until)
 
 
 def with_storm(storm, game, formula, is_won=None):
