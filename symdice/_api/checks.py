@@ -24,7 +24,7 @@ from symdice._algebra.expressions.sums import with_named_indices
 from symdice._algebra.inequalities.regions import Region
 from symdice._algebra.polynomials.expansion import cancelled
 from symdice._api.proofs import Proof, sealed
-from symdice._api.queries import events, moment_formulas, symbolic
+from symdice._api.queries import events, moment_formulas, rounded_moments, symbolic
 from symdice._api.queries.chance_formulas import outcome_symbol
 from symdice._api.queries.chances import chance
 from symdice._api.recurrence import Recurrence
@@ -58,8 +58,8 @@ from symdice.errors import LimitError, RuleError, UnsupportedError
 Evidence = list[Proof]
 """Proofs that together show a formula. There are none if it was only derived."""
 _MOST_TERMS = 14
-_SIZE_PER_EFFORT, _LEAST_EFFORT = 19, 10
-"""See `_is_out_of_reach`. The effort of a proof grows at least in proportion to that size."""
+_SIZE_PER_EFFORT, _SQUARED_DEGREE_PER_EFFORT, _LEAST_EFFORT = 19, 200, 10
+"""See `_is_out_of_reach`. The effort of a proof grows at least in proportion to these sizes."""
 
 
 def _evidence(method: Callable[..., Evidence]) -> Callable[..., Evidence]:
@@ -88,7 +88,7 @@ class FormulaChecks:
 
     @_evidence
     def mean(self, shown: Expr) -> Evidence:
-        if not self.can_check_moments:
+        if not self.can_check_moments or self._may_diverge:
             return []
         if has_symbolic_sides(lower(self._rule)):
             return [self._by_moment_sums(MomentSums.mean, shown)]
@@ -96,7 +96,7 @@ class FormulaChecks:
 
     @_evidence
     def variance(self, shown: Expr) -> Evidence:
-        if not self.can_check_moments:
+        if not self.can_check_moments or self._may_diverge:
             return []
         if has_symbolic_sides(lower(self._rule)):
             return [self._by_moment_sums(MomentSums.variance, shown)]
@@ -234,6 +234,26 @@ class FormulaChecks:
         return self.in_rule_symbols(self.function.xreplace({self._z: Z} if self._z != Z else {}))
 
     @cached_property
+    def _numeric_form(self) -> SymbolicPgf | None:
+        """The factors of a function with no symbols, whose sizes show which checks can succeed."""
+        if self._rule.symbols:
+            return None
+        if rounded_moments.are_rounded(self._rule):
+            raise UnsupportedError("the generating function is too long to check against")
+        (_, form), *others = mixtures.pgf_mixture(lower(self._rule))
+        return None if others else form
+
+    @property
+    def _may_diverge(self) -> bool:
+        """Whether the kernel cannot see that the moments converge.
+
+        It sees that only if, in each factor of the denominator, one coefficient has a sign of its
+        own and outweighs the others.
+        """
+        tails = [*form.upper, *form.lower] if (form := self._numeric_form) else []
+        return any(1 < sum(c.p > 0 for _, c in f) < len(f) - 1 for f in tails)
+
+    @cached_property
     def _valid(self) -> tuple[Basic, ...]:
         return validity_conditions(self._rule)
 
@@ -244,6 +264,8 @@ class FormulaChecks:
         It is refused unless the generating function is a product of powers, in each case. Any
         other is put together from the chances, which it therefore cannot check.
         """
+        if self._numeric_form and _is_out_of_reach(self._numeric_form):
+            raise UnsupportedError("the limit 'effort' is too low to check these chances")
         k = Symbol(outcome_symbol(self._rule).name, integer=True)
         if assumptions.assumptions_in(self._rule, [k]) != assumptions.assumptions_in(self._rule):
             k = next(fresh_symbols({k, *self._rule.symbols}, "x"))
@@ -251,8 +273,6 @@ class FormulaChecks:
         form = None
         with suppress(UnsupportedError):
             form = mixtures.product_pgf(lower(self._rule))
-        if form and not self._rule.symbols and _is_out_of_reach(form):
-            raise UnsupportedError("the limit 'effort' is too low to check these chances")
         formula = chance(self._rule, "pmf", k)
         tactic = partial(coefficients.prove_coefficients, form=form)
         if proof := self._attempt(Coefficient(self._pgf, Z, k), formula, tactic):
@@ -286,7 +306,8 @@ def _is_out_of_reach(form: SymbolicPgf) -> bool:
     )
     least_terms = 1 + max(int(e) for e in form.upper.values()) + (len(form.upper) > 1)
     size = period * least_terms * (8 + max(above - below, 0))
-    return size > _SIZE_PER_EFFORT * max(limit("effort"), _LEAST_EFFORT)
+    effort = max(limit("effort"), _LEAST_EFFORT)
+    return size > _SIZE_PER_EFFORT * effort or below**2 > _SQUARED_DEGREE_PER_EFFORT * effort
 
 
 def _require_a_power_series(_: FormulaContext, node: Core) -> Expr:

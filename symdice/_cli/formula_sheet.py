@@ -1,7 +1,8 @@
 """A roll's formulas in each output format, and which of them the kernel has checked.
 
 A pmf that is no shorter than the list of chances is shown as that list. A recurrence with a term
-for every outcome is shown only on request, and in JSON.
+for every outcome is shown only on request, and in JSON. So are, in any format, the formulas of a
+keep whose size shows beforehand that they would be too long to print.
 """
 
 import json
@@ -22,6 +23,7 @@ from symdice._api.closed_forms import ClosedForm
 from symdice._api.conjectures import derived_or_conjectured
 from symdice._api.construction.handles import rule_of
 from symdice._api.distribution import Distribution
+from symdice._api.queries import rounded_moments
 from symdice._api.queries.chance_formulas import outcome_symbol
 from symdice._api.queries.table_like import is_idle, table_for
 from symdice._api.recurrence import Recurrence
@@ -41,6 +43,8 @@ from symdice._render.prose import escaping, phrases
 from symdice._render.prose.inline import Math
 from symdice._render.style import COLUMN_WIDTH, PAGE_WIDTH, styled
 from symdice._render.tabular.table import Table
+from symdice._rules.core.keeps import as_kept_sum
+from symdice._rules.core.lower import lower
 from symdice._symbolic.questions import chance_from_table
 from symdice.errors import LimitError, RuleError, UnsupportedError
 from symdice.symbols import Chance, z
@@ -77,6 +81,8 @@ class Wishes(NamedTuple):
     guess: str | None = None
     grows: str | None = None
     terms: int = 1
+    is_too_long: bool = False
+    """Whether to leave out all that rests on the generating function."""
 
 
 class _Equation(NamedTuple):
@@ -119,6 +125,8 @@ def lines(
     if layout.placement.label and not only:
         raise RuleError("--label is for one equation; choose it with --only, as in --only pmf")
     k = cache(partial(outcome_symbol, rule_of(roll)))  # which may run out of time
+    rounded = {} if only else _rounded_moments(roll)
+    wishes = wishes._replace(is_too_long=bool(rounded))
     if output_format == "json":
         entries, standing = _written_formulas(roll, k, wishes, _as_json_entry)
         conjectured = [name for name in standing if isinstance(standing[name], ClosedForm)]
@@ -128,6 +136,7 @@ def lines(
             "formulas": dict(entries),
             "checked": [formula for formula in standing if standing[formula] is True],
             **({"conjectured": conjectured} if conjectured else {}),
+            **({"rounded": rounded} if rounded else {}),
         }
         return [json.dumps(record, indent=2)]
     if output_format == "csv":
@@ -143,7 +152,7 @@ def lines(
     else:
         typeset = partial(_typeset, output_format=output_format, digits=digits, layout=layout)
         body, standing = _written_formulas(roll, k, wishes, typeset)
-    remarks = _remarks(standing, k)
+    remarks = [*(f"the {x} is {value}" for x, value in rounded.items()), *_remarks(standing, k)]
     if only or output_format == "csv":
         for remark in remarks:
             note(f"note: {remark}")
@@ -158,6 +167,15 @@ def lines(
         *body,
         escaping.format_inline((closing,), output_format),
     ]
+
+
+def _rounded_moments(roll: Distribution) -> dict[str, str]:
+    """The mean and the standard deviation as decimals, if the exact ones are too long to print."""
+    if (rule := rule_of(roll)).non_integer is not None or not rounded_moments.are_rounded(rule):
+        return {}
+    values = rounded_moments.mean_and_deviation(rule)
+    pairs = zip(("mean", "standard deviation"), values, strict=True)
+    return {name: value for name, value in pairs if isinstance(value, str)}
 
 
 def _read_name(only: str | None) -> str | None:
@@ -189,6 +207,12 @@ def _written_formulas(
     grows = None if wishes.grows is None else _size_named(roll, wishes.grows, "--grows", k)
     written, checks, conjectures = list[T](), {}, dict[str, ClosedForm]()
     rule, has_table = rule_of(roll), False
+    if wishes.is_too_long:
+        note(
+            "note: the generating function, the recurrence and the exact moments are left out, as "
+            "they would have numbers of hundreds of digits or more; --only asks for one anyway"
+        )
+        finders = {"pmf": finders["pmf"]} if as_kept_sum(lower(rule)) else {}
     for name in [only] if only else [name for name in finders if name not in _ON_REQUEST]:
         try:
             with optional_part():
@@ -212,7 +236,7 @@ def _written_formulas(
                 raise
             if name != "polynomial factor" or isinstance(error, LimitError):  # few rolls have one
                 note(f"note: no {name}: {error}")
-    if not written:
+    if not (written or wishes.is_too_long):
         hint = "; give its symbols values, as in --n 12" if roll.free_symbols else ""
         raise UnsupportedError(f"no formula was found for this roll{hint}")
     # Formulas are checked against the generating function, so they cannot be if it was refused.

@@ -19,20 +19,24 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial, singledispatch
+from math import comb
 from typing import Any
 
 from sympy import Add, Expr, S, Sum
 
 from symdice._algebra.inequalities.regions import Region
 from symdice._algebra.intervals import EVERYTHING, Interval, intersection
+from symdice._algebra.polynomials.dense import stride
+from symdice._algebra.polynomials.factoring import irreducible_factors
 from symdice._algebra.rationals import rational
 from symdice._limits.deadline import poll
 from symdice._numeric import windows
-from symdice._numeric.evaluate import law
+from symdice._numeric.evaluate import gains_by_censoring, law, pools_by_size
 from symdice._numeric.refusals import no_formula, not_numeric
 from symdice._numeric.sparse import is_wide
 from symdice._rules.core import constructs as core
 from symdice._rules.core.constructs import Core, has_fixed_outcomes
+from symdice._rules.core.functions import IDENTITY
 from symdice._rules.core.keeps import as_kept_sum
 from symdice._rules.dag import Node, with_parts
 from symdice._rules.syntax.nodes import Match
@@ -70,6 +74,7 @@ _WHAT = "writing a formula"
 _MOST_LISTED = 200
 _SHORT_ENOUGH = 24
 """The size of a formula that is not worth trying to beat."""
+_MOST_ROOTS = 200
 _MOST_PARTS = 30
 """A construct with no symbols and more parts than this is not tried by its chance rule."""
 
@@ -218,6 +223,13 @@ def _without_symbols(context: FormulaContext, node: Core, question: Question, k:
     of powers, and otherwise with the formula from `coefficients.rational`. The construct's chance
     rule is tried only if these fail, or give a long formula.
     """
+    if _has_too_many_roots(node):
+        with suppress(UnsupportedError):
+            return _by_rule(context, node, question, k)
+        raise UnsupportedError(
+            "the chances of this keep have no short formula, since its dice compound on several "
+            "faces; ask at a number, or for a table"
+        )
     exact = law(node)
 
     def by_ratios() -> Expr:
@@ -253,6 +265,25 @@ def _without_symbols(context: FormulaContext, node: Core, question: Question, k:
     if formula_size(best) <= max(_SHORT_ENOUGH, least_rule_size(node)):
         return best
     return simplest_of(lambda: best, by_own_rule)
+
+
+def _has_too_many_roots(node: Core) -> bool:
+    """Whether this is a keep whose own tail is sure to be too long for a formula, and to find.
+
+    That tail has a ratio for each multiset of the ratios of the dice. Where those are the roots of
+    a polynomial of high degree, so are their products.
+    """
+    if not (kept := as_kept_sum(node)) or kept.worth != IDENTITY or not gains_by_censoring(node):
+        return False
+    return any(
+        comb(len(g) - 2 + count, count) > _MOST_ROOTS
+        for groups, ranks, _ in pools_by_size(kept)
+        for die, count in groups
+        if ranks.start < count and 0 < len(ranks) < count
+        for f in die.upper
+        for g in irreducible_factors(f[:: stride(f)])
+        if len(g) > 3
+    )
 
 
 def _is_time_limit(node: Core, question: Question) -> bool:

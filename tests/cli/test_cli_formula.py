@@ -124,3 +124,19 @@ def test_guess_and_grows_name_what_is_wrong(asked, cause):
 
 def test_a_conjecture_does_not_hide_a_late_threshold():
     assert "conjectured" not in command("formula 'sum(nd2) >= 2100' --only mean --guess n")[1]
+
+
+def test_a_keep_whose_formulas_are_too_long_gives_rounded_moments():
+    status, out, err = command("formula '6d10!!{9,10}kh3'")
+    assert status == 0 and "the mean is 31.0725 (rounded)" in out and "G(z)" not in out
+    assert "are left out" in err and "no pmf: the chances of this keep" in err
+    record = json.loads(command("formula '6d10!!{9,10}kh3+1' --format json")[1])
+    assert record["rounded"]["mean"] == "32.0725 (rounded)" and not record["formulas"]
+
+
+@pytest.mark.parametrize("output_format", ["text", "csv", "latex", "markdown"])
+@pytest.mark.parametrize("kept", [1, 2])
+def test_such_a_keep_has_a_pmf_if_one_die_is_kept(kept, output_format):
+    status, out, err = command(f"formula '5d10!!{{9,10}}kh{kept}' --format {output_format}")
+    assert status == 0 and "standard deviation is" in out + err
+    assert ("no pmf" in err) == (kept > 1)

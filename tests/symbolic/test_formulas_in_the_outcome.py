@@ -4,7 +4,7 @@ import pytest
 from known import at, bl, evaluate, i
 from sympy import Rational
 
-from symdice import d, limits, maximum
+from symdice import d, limits, maximum, parse
 from symdice.errors import RuleError, UnsupportedError
 from symdice.symbols import k
 
@@ -69,3 +69,9 @@ def test_tails():
     assert d(6).tail() == 0
     alternating = d({0: 4, 1: 1, 2: 1}).explode([1, 2])  # its ratios are 1/2 and -1/3
     assert abs(at(alternating.tail(), k=101) / alternating.pmf(101) - 1) < Rational(1, 10**9)
+
+
+@pytest.mark.parametrize("text", ["2d10!!{9,10}kh1", "3d10!!{9,10}kh1", "7d10!!{9,10}kl1"])
+def test_one_of_dice_that_compound_on_several_faces(text):
+    formula = (roll := parse(text)).pmf(k)
+    assert [formula.subs(k, x).doit() for x in range(25)] == roll.pmfs(0, 24)

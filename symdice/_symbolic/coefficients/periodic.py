@@ -262,7 +262,7 @@ def by_class(formulas: list[Expr], k: Expr) -> Expr:
     refuse_if_too_long(4800 * sum(len(residues) + 2 for _, residues in rare), _WHAT)
     has_remainder = partial(Eq, Mod(k, period), evaluate=not k.is_Symbol)
     pieces = [(expr, Or(*map(has_remainder, residues))) for expr, residues in rare]
-    return Piecewise(*pieces, (usual, True))
+    return Piecewise(*pieces, (usual, True), evaluate=not k.is_Symbol)
 
 
 def leading_term(law: Law, k: Expr) -> Expr:

@@ -139,4 +139,5 @@ def _from_denominator(pgf: SymbolicPgf, k: Symbol) -> Eq:
         cases[-1:] = [*(case for case in cases[-1:] if case[0] != c), (c, up_to(k, pgf.shift + i))]
     refuse_if_too_long(2400 * bottom.length(), _WHAT)
     earlier = _earlier_terms({i: c for (i,), c in bottom.terms()}, k)
-    return Eq(bottom.EC() * P(k), earlier + long_piecewise([*cases, (0, True)]), evaluate=False)
+    source = long_piecewise([*cases, (0, True)], is_canonical=True)
+    return Eq(bottom.EC() * P(k), earlier + source, evaluate=False)

@@ -252,10 +252,13 @@ def first_case(cases: Sequence[tuple[Any, Callable[[Region], Any]]], valid: Regi
     return long_piecewise([*branches[:-1], (branches[-1][0], True)])
 
 
-def long_piecewise(cases: Sequence[tuple[Any, Any]]) -> Expr:
-    """A `Piecewise` that may have very many cases. SymPy compares each with all before it."""
+def long_piecewise(cases: Sequence[tuple[Any, Any]], is_canonical: bool = False) -> Expr:
+    """A `Piecewise` that may have very many cases. SymPy compares each with all before it.
+
+    It need not if no two cases could be joined, and the conditions are written as it would.
+    """
     refuse_if_too_long(30 * len(cases) * (len(cases) + 80), "a formula with this many cases")
-    return Piecewise(*cases)
+    return Piecewise(*cases, evaluate=not is_canonical)
 
 
 def open_inequalities(expr: Basic, valid: Region) -> Iterator[Inequality]:
