@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from symdice._api.callbacks import unbounded
-from symdice._api.callbacks.calling import call, spreading
+from symdice._api.callbacks.calling import on_each
 from symdice._api.callbacks.sources import unbounded_span
 from symdice._api.construction.lint import warn_if_no_face_matches
+from symdice._limits.deadline import tracked_batches
 from symdice._limits.sizes import require
 from symdice._numeric.faces import scored_values
 from symdice._numeric.refusals import Unbounded
@@ -116,8 +117,11 @@ def face_scores(rule: Rule, worth: Any, verb: str) -> dict[Outcome, int]:
         read_face: Any = values.integer if pools.named_face(rule) is None else outcome
         table = {read_face(face, "a face"): value for face, value in worth.items()}
     elif callable(worth):
-        function = spreading(worth, pools.named_face(rule))
-        table = {face: call(function, face) for face in in_table_order(scored_values(rule, verb))}
+        results_for, table = on_each(worth, pools.named_face(rule)), {}
+        for faces in tracked_batches(
+            in_table_order(scored_values(rule, verb)), "scoring each face"
+        ):
+            table.update(zip(faces, results_for(faces), strict=True))
     else:
         raise RuleError(f"{verb} takes a mapping or a function, not {values.shown(worth)}")
     return {x: _score(x, value) for x, value in table.items()}

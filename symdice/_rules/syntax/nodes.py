@@ -5,6 +5,7 @@ A node's tag and the order of its fields are stored in pickles; see `_serialize`
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -520,6 +521,8 @@ def non_integer_passing(source: Node, test: "Match | OutcomeTest | CellTest") ->
     passing = test.on if isinstance(test, Match) else test.passed
     if source.non_integer is None or passing is None:
         return source.non_integer
+    with suppress(TypeError):  # raised where unlike kinds meet; keys are slow to make
+        return non_integer(sorted(passing))
     return non_integer(sorted(passing, key=sort_key))
 
 
