@@ -127,6 +127,6 @@ class DenseSystem:
     def solve(self, right: Sequence[int], factor: int) -> list[int]:
         """The solution for this right-hand side, times a factor that makes it whole."""
         bits = factor.bit_length() + max(x.bit_length() for x in right)
-        refuse_if_too_long(dense_steps(self._size, self._entry_bits, bits) // 4, self._what)
+        refuse_if_too_long(dense_steps(self._size, 4 * self._entry_bits, bits) // 4, self._what)
         solution = self._matrix.solve(_library().fmpz_mat([[x] for x in right]))
         return [int(x.p * (factor // x.q)) for x in polled(solution.entries(), self._what, bits)]

@@ -3,7 +3,7 @@
 A step gives a rule for each state, and to keep and evaluate them all would be slow. But most are
 the same few throws with other things done to the outcome: x + d(6) is a throw of d6, whatever x is.
 So a rule becomes a tree, whose inner nodes are numbered throws and whose leaves are numbered
-states. The chances of each throw are then worked out once.
+states. The chances of each throw are then worked out once. A draft is such a tree already.
 
 >>> from symdice._api.construction.handles import rule_of
 >>> table = MoveTable()
