@@ -19,3 +19,8 @@ def test_the_moments_are_rounded_and_the_function_is_left_out(monkeypatch):
 def test_a_mastery_with_any_number_of_dice_is_simulated():
     text = explain(parse("nd10!!{9,10}kh4"), samples=200).export("latex")
     assert "simulated mean" in text and "past the limit" not in text
+
+
+def test_a_mastery_has_its_moments_and_its_table():
+    text = explain(parse("6d10!!{9,10}kh3"), samples=200).export("latex")
+    assert r"31.0725\ \text{(rounded)}" in text and "past the limit" not in text

@@ -39,7 +39,7 @@ from symdice.documents._explain.derivation import (
     reduced_effort,
     step_count,
 )
-from symdice.documents._explain.omissions import extra_part, printable
+from symdice.documents._explain.omissions import extra_part, printable, refuse_long_tails
 from symdice.errors import UnsupportedError
 
 _PMF = "the formula for the chances"
@@ -61,6 +61,7 @@ class Pmf(NamedTuple):
 
 
 def find_pmf(derivation: Derivation) -> Pmf:
+    refuse_long_tails(derivation.rule)
     k = outcome_symbol(derivation.rule)
     formula, check = _pmf_and_check(derivation, k)
     cases = formula.args if isinstance(printable(formula), Piecewise) else ()

@@ -10,7 +10,6 @@ from sympy import Expr
 from symdice._api.checks import Evidence, FormulaChecks
 from symdice._api.construction.handles import rule_of
 from symdice._api.distribution import Distribution, roll_of
-from symdice._api.queries.rounded_moments import are_rounded
 from symdice._limits.deadline import optional_part
 from symdice._limits.sizes import limit, limits
 from symdice._numeric.refusals import NoFormula
@@ -24,7 +23,7 @@ from symdice._render.prose.phrases import prose
 from symdice._rules import assumptions
 from symdice._rules.syntax.nodes import Rule
 from symdice.documents._document import add_narration, add_to_paragraph, page_of
-from symdice.documents._explain.omissions import TOO_LONG, printable, without_advice
+from symdice.documents._explain.omissions import printable, refuse_long_tails, without_advice
 from symdice.documents._explain.write_up import WriteUp
 from symdice.errors import LimitError, UnsupportedError
 
@@ -62,8 +61,7 @@ class Derivation:
 
     def function_of(self, part: Rule) -> Expr:
         """The generating function of a part of the roll, refused if it is too long to print."""
-        if part.non_integer is None and are_rounded(part):  # its denominator has hundreds of roots
-            raise UnsupportedError(TOO_LONG)
+        refuse_long_tails(part)
         if part is assumptions.split_assumptions(self.rule)[0]:
             return printable(self.whole_function)
         roll = roll_of(part).assuming(*assumptions.assumptions_in(self.rule))

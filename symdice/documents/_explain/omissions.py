@@ -12,11 +12,13 @@ from contextlib import contextmanager, suppress
 from sympy import Add, Expr
 
 from symdice._algebra.expressions.operations import operation_count
+from symdice._api.queries.rounded_moments import are_rounded
 from symdice._limits.deadline import OutOfTime, optional_part
+from symdice._rules.syntax.nodes import Rule
 from symdice.documents._document import Document
 from symdice.errors import LimitError, SymdiceError, UnsupportedError
 
-TOO_LONG = "it is too long to print"
+_TOO_LONG = "it is too long to print"
 _LONGEST_FORMULA = 500
 """In terms, or in operations."""
 
@@ -63,11 +65,17 @@ def without_advice(error: SymdiceError) -> str:
     return re.split(r";(?![^(]*\))|\. ", str(error), maxsplit=1)[0]
 
 
+def refuse_long_tails(rule: Rule) -> None:
+    """Seek no formula for a roll whose generating function has hundreds of poles."""
+    if rule.non_integer is None and are_rounded(rule):
+        raise UnsupportedError(_TOO_LONG)
+
+
 def printable(formula: Expr) -> Expr:
     """The formula, unless it is too long for anyone to read."""
     if (
         len(Add.make_args(formula)) > _LONGEST_FORMULA
         or operation_count(formula) > _LONGEST_FORMULA
     ):
-        raise UnsupportedError(TOO_LONG)
+        raise UnsupportedError(_TOO_LONG)
     return formula

@@ -7,14 +7,12 @@ from sympy import And, Expr, Symbol
 from symdice._api.conjectures import conjecture, shorter_conjecture
 from symdice._api.construction.handles import rule_of
 from symdice._api.distribution import Distribution
-from symdice._api.queries.rounded_moments import are_rounded
 from symdice._render.narration.blocks import Equations
 from symdice._render.prose.inline import Math
 from symdice._symbolic.simplify.size import formula_size
 from symdice.documents._document import add_narration
 from symdice.documents._explain.derivation import Derivation
-from symdice.documents._explain.omissions import extra_part
-from symdice.errors import UnsupportedError
+from symdice.documents._explain.omissions import extra_part, refuse_long_tails
 from symdice.symbols import Chance
 
 _TERMS = 2
@@ -45,8 +43,7 @@ def write_trend(derivation: Derivation, name: str, left: Math, derived: Expr | N
 
 
 def _moment(name: str, roll: Distribution) -> Expr:
-    if are_rounded(rule_of(roll)):
-        raise UnsupportedError(f"the exact {name} is too long")
+    refuse_long_tails(rule_of(roll))
     return getattr(roll, name)()
 
 
