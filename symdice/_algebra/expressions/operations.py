@@ -11,15 +11,15 @@ starts afresh on every formula. Here the count of each part is kept.
 from collections.abc import Sequence
 from functools import lru_cache
 
-from sympy import Basic, Expr, Integer, Mul, S, Sum, exp, fraction
+from sympy import Basic, Expr, Integer, Mul, S, Sum, Tuple, exp, fraction
 from sympy.core.operations import LatticeOp
 
 
 @lru_cache(maxsize=32768)
 def operation_count(expr: Basic) -> int:
-    if not isinstance(expr, Expr):
-        return int(expr.count_ops())
-    return _count(expr)
+    if isinstance(expr, Tuple):
+        return sum(map(operation_count, expr))
+    return _count(expr) if isinstance(expr, Expr) else int(expr.count_ops())
 
 
 @lru_cache(maxsize=32768)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
-from sympy import Eq, Expr, Mod, Not, Piecewise, S, Symbol, ceiling, floor
+from sympy import Eq, Expr, Mod, Not, Piecewise, S, Symbol, binomial, ceiling, floor
 
 from symdice._algebra.expressions.sums import Sum, sum_depth, with_named_indices
 from symdice._algebra.inequalities.regions import Region, is_polynomial
@@ -146,6 +146,9 @@ def _closed(expr: Any, valid: Region) -> Any:
     is_plain = sum_depth(expr) == 1 and not expr.has(*CASE_FUNCTIONS, floor, ceiling, Mod)
     if not is_plain or expr.count_ops() > _LONGEST_TO_CLOSE:
         return expr
+    (index,) = expr.variables
+    if any(c.args[1].diff(index).free_symbols for c in expr.atoms(binomial)):
+        return expr  # with j*s in a lower index, the ratio of two terms is no rational function
     from symdice._proof.closed_sums import closed_form_of_sum
 
     given = tuple(sorted((as_bound(row) for row in valid.rows if row.form.slopes), key=str))

@@ -9,6 +9,7 @@ Each way is tried only on a formula below a fixed size, so the result is the sam
 """
 
 from sympy import Expr, Pow
+from sympy.core.relational import Relational
 
 from symdice._algebra.expressions.singularities import is_series_variable
 from symdice._algebra.expressions.substitution import substitute
@@ -22,6 +23,7 @@ from symdice._symbolic.simplify.tidy import MOST_TO_WRITE_OUT, tidied
 
 _MOST_CELLS_WRITTEN_OUT = 16
 """A sum that is written out has cases for each term. So many make a table, which is longer."""
+_MOST_TERMS_WITH_CASES = 4
 _MOST_NEW_SUMS = 4
 """Writing out a sum around others multiplies them, and beyond this many it does not pay."""
 
@@ -60,9 +62,15 @@ def _with_fewer_sums(expr: Expr, valid: Region) -> Expr:
 
 
 def _has_unlike_terms(total: Sum) -> bool:
-    """Whether the terms are different powers of z times different n-th powers, so none combine."""
+    """Whether the terms are different n-th powers that cannot be combined.
+
+    That is so if each is times its own power of z, or if they are many and each has its own cases.
+    """
     powers = [power for power in total.function.atoms(Pow) if power.exp.free_symbols]
-    index = total.variables[-1]
-    return any(
-        x.base.is_Symbol and is_series_variable(x.base) and x.exp.has(index) for x in powers
-    ) and any(x.base.has(index) for x in powers)
+    index, low, high = total.limits[-1]
+    if not any(x.base.has(index) for x in powers):
+        return False
+    if any(x.base.is_Symbol and is_series_variable(x.base) and x.exp.has(index) for x in powers):
+        return True
+    is_long = (high - low).is_Integer and high - low >= _MOST_TERMS_WITH_CASES
+    return is_long and any({index} < x.free_symbols for x in total.function.atoms(Relational))
