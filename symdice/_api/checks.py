@@ -58,7 +58,7 @@ from symdice.errors import LimitError, RuleError, UnsupportedError
 Evidence = list[Proof]
 """Proofs that together show a formula. There are none if it was only derived."""
 _MOST_TERMS = 14
-_SIZE_PER_EFFORT, _SQUARED_DEGREE_PER_EFFORT, _LEAST_EFFORT = 19, 200, 10
+_SIZE_PER_EFFORT, _SQUARED_DEGREE_PER_EFFORT, _LEAST_EFFORT = 25, 200, 10
 """See `_is_out_of_reach`. The effort of a proof grows at least in proportion to these sizes."""
 
 

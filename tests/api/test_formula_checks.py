@@ -8,7 +8,7 @@ import pytest
 from known import evaluate
 from sympy import Eq, Piecewise, Rational, Symbol
 
-from symdice import explain, parse
+from symdice import explain, limits, parse
 from symdice._api.checks import FormulaChecks
 from symdice._api.construction.handles import rule_of
 from symdice._api.queries.chance_formulas import outcome_symbol
@@ -105,3 +105,12 @@ def test_an_events_moments_are_not_checked_against_its_own_chance(text):
 def test_explain_does_not_call_an_events_mean_checked():
     text = explain(parse("nd6cs>=5 >= 2"), samples=50).export("latex")
     assert "has checked the mean" not in text and "not checked by the kernel" in text
+
+
+@pytest.mark.parametrize(
+    ("text", "effort", "is_checked"), [("5d4!", 10, True), ("3d8!", 10, False), ("3d8!", 100, True)]
+)
+def test_a_check_of_the_chances_is_begun_if_the_effort_may_be_enough(text, effort, is_checked):
+    roll, checks, k = checked(text)
+    with limits(effort=effort):
+        assert bool(checks.chances(k, roll.pmf(k))) == is_checked

@@ -1,9 +1,12 @@
 """The `formula` command."""
 
 import json
+import re
 
 import pytest
 from tools import command
+
+from symdice import parse
 
 
 @pytest.mark.parametrize(
@@ -140,3 +143,12 @@ def test_such_a_keep_has_a_pmf_if_one_die_is_kept(kept, output_format):
     status, out, err = command(f"formula '5d10!!{{9,10}}kh{kept}' --format {output_format}")
     assert status == 0 and "standard deviation is" in out + err
     assert ("no pmf" in err) == (kept > 1)
+
+
+def test_a_long_recurrence_runs_from_the_latest_chance_back_and_is_right():
+    out = command("formula '5d6!!kh3' --only recurrence")[1].splitlines()[0]
+    lags = [int(lag) for lag in re.findall(r"P\(k - (\d+)\)", out)]
+    assert len(lags) > 50 and lags == sorted(lags)
+    chances = dict(enumerate(parse("5d6!!kh3").pmfs(0, 130)))
+    for k in (3, 4, 50, 130):
+        assert eval(out.replace(" = ", " == "), {"k": k, "P": lambda x: chances.get(x, 0)})
