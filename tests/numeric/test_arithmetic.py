@@ -1,22 +1,14 @@
 """Products, maxima and distances of finite rolls, against every pair of their outcomes."""
 
 import operator
-from collections import Counter
 from fractions import Fraction
 from functools import reduce
 from random import Random
 
 import pytest
+from strategies.rules import paired
 
 from symdice import d, maximum, minimum
-
-
-def paired(function, a, b):
-    weights = Counter()
-    for x, p in a.items():
-        for y, q in b.items():
-            weights[function(x, y)] += p * q
-    return weights
 
 
 def shares(weights):
@@ -35,7 +27,7 @@ def test_a_product_of_several_rolls(seed):
     dice = [a_die(random) for _ in range(random.randint(2, 5))]
     cut = random.randrange(1, len(dice))
     roll = reduce(operator.mul, map(d, dice[:cut])) * reduce(operator.mul, map(d, dice[cut:]))
-    expected = shares(reduce(lambda a, b: paired(operator.mul, a, b), dice))
+    expected = shares(reduce(lambda a, b: paired(a, b, operator.mul), dice))
     assert roll.chances() == expected
     low = random.choice(list(expected)) - 40
     assert roll.pmfs(low, low + 80) == [expected.get(k, 0) for k in range(low, low + 81)]
@@ -52,7 +44,7 @@ def test_a_product_that_shares_its_parts():
 def test_extremes_and_distances(seed):
     random = Random(seed)
     a, b = a_die(random), a_die(random)
-    twice = paired(operator.add, b, b)
-    assert maximum(d(a), 2 @ d(b)).chances() == shares(paired(max, a, twice))
-    assert minimum(d(a), 2 @ d(b)).chances() == shares(paired(min, a, twice))
-    assert abs(d(a) - 2 @ d(b)).chances() == shares(paired(lambda x, y: abs(x - y), a, twice))
+    twice = paired(b, b, operator.add)
+    assert maximum(d(a), 2 @ d(b)).chances() == shares(paired(a, twice, max))
+    assert minimum(d(a), 2 @ d(b)).chances() == shares(paired(a, twice, min))
+    assert abs(d(a) - 2 @ d(b)).chances() == shares(paired(a, twice, lambda x, y: abs(x - y)))

@@ -70,7 +70,7 @@ def expand(factors: Factors, size: int) -> Terms:
     """The first `size` coefficients of a product of powers f**e, each with f(0) != 0.
 
     High powers share one recurrence, and the others are multiplied or divided in one at a time.
-    If that is estimated to take longer than FLINT does, the positive powers go to FLINT.
+    If that is estimated to take longer than FLINT does, the powers above 1 go to FLINT.
     A short polynomial is found by Kronecker substitution.
     Everything is scaled by a common denominator before any division, so each division is exact.
 
@@ -109,7 +109,7 @@ def expand(factors: Factors, size: int) -> Terms:
 
 def _is_quicker_in_flint(factors: Factors, size: int, bits: int, terms: int) -> bool:
     """Whether `_by_flint` beats a recurrence that takes so many products for each coefficient."""
-    powers = [(f, e) for f, e in factors.items() if e > 0]
+    powers = [(f, e) for f, e in factors.items() if e > 1]
     if terms <= _FEW_TERMS or not powers:
         return False
     steps = flint.product_steps(powers, size, bits)
@@ -120,11 +120,11 @@ def _is_quicker_in_flint(factors: Factors, size: int, bits: int, terms: int) -> 
 
 
 def _by_flint(factors: Factors, size: int) -> Terms:
-    powers = {f: e for f, e in factors.items() if e > 0}
+    powers = {f: e for f, e in factors.items() if e > 1}
     numerators = flint.product(list(powers.items()), size, _bit_bound(powers, size))
     if len(powers) == len(factors):
         return Terms(numerators, 1)
-    series, denominator = expand({f: e for f, e in factors.items() if e < 0}, size)
+    series, denominator = expand({f: e for f, e in factors.items() if e <= 1}, size)
     return Terms(dense.multiply(numerators, series, size), denominator)
 
 
@@ -167,7 +167,8 @@ def _split_for_recurrence(factors: Factors) -> tuple[Factors, Factors, int]:
 
     For each coefficient, applying f**e takes |e| products for each term of f. In the recurrence it
     takes about three operations for each term that f adds to P. The smaller count wins. The third
-    result is the work for each coefficient, in terms of a recurrence.
+    result is the work for each coefficient, in terms of a recurrence. It leaves out first powers,
+    which are multiplied in alike whatever is done with the rest.
     """
     joint, separate, products = {}, {}, 0
     support = 1  # a bit for each power of z in P
@@ -180,7 +181,7 @@ def _split_for_recurrence(factors: Factors) -> tuple[Factors, Factors, int]:
             if pairs < _MOST_TERM_PAIRS and 3 * added < abs(e) * terms:
                 joint[f], support = e, wider
                 continue
-        separate[f], products = e, products + abs(e) * terms
+        separate[f], products = e, products + (0 if e == 1 else abs(e) * terms)
     return joint, separate, support.bit_count() + products // 3
 
 
