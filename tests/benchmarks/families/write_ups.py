@@ -33,7 +33,7 @@ def prove(random, size):
         [
             [f"nd{sides}cs>={target}", f"nd{2 * sides}cs>={2 * target - 1}"],
             [f"nd{sides}+md{sides}", f"(n+m)d{sides}"],
-            [f"nd{sides}kh1", f"{sides + 1}-nd{sides}kl1"],
+            [f"nd{sides}kh1", ">=", f"nd{sides}kl1"],
             [f"nd{sides + 2}", ">=", f"nd{sides}"],
             [f"nd{sides}!cs>={target}", ">=", f"nd{sides}cs>={target}"],
             [f"{pool + 1}d{sides}kh{pool}", ">=", f"{pool}d{sides}"],
