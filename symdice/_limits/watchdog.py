@@ -9,6 +9,7 @@ import signal
 import sys
 import threading
 import time
+import weakref
 from collections.abc import Callable
 from traceback import walk_stack
 from types import FrameType
@@ -41,7 +42,9 @@ class Watchdog:
         time.thread_time()  # under a timer, Linux lets `time.process_time` lag until this is read
 
     def _on_signal(self, _: int, frame: FrameType | None) -> None:
-        if not _is_importing(frame):  # a module that is left half loaded may never load again
+        # A module that is left half loaded may never load again, and Python prints and ignores an
+        # error in the callback of a weak reference.
+        if not (_is_importing(frame) or (frame and frame.f_globals is vars(weakref))):
             self._look()
 
 
