@@ -62,7 +62,7 @@ def needed(random, size):
 
 
 COMMANDS = {
-    "formula of a game's roll": Commands(4, formula_of_numbers),
-    "formula of a game's roll with symbols": Commands(4, formula_with_symbols),
-    "needed": Commands(None, needed),
+    "`formula` of a game's roll": Commands(4, formula_of_numbers),
+    "`formula` of a game's roll with symbols": Commands(4, formula_with_symbols),
+    "`needed`": Commands(None, needed),
 }

@@ -281,7 +281,7 @@ def best_play(random, size):
 
 
 def two_players(random, size):
-    """Storm's exact engine does not solve games."""
+    """Best play by two sides. No peer is timed."""
     game, label = duel_game(random, scaled(size, 450, 3600), 2, random.randint(2, 3))
     game = game._replace(is_opponents=lambda state: state[2])
     work = chance_to_win(game, survives, label, has_choices=True)
@@ -289,7 +289,7 @@ def two_players(random, size):
 
 
 def given_the_ending(random, size):
-    """The mean steps of the runs that end one way, which Storm's exact engine does not give."""
+    """The mean steps of the runs that end one way. No peer is timed."""
     is_duel = random.random() < 0.5
     game, label = (duel_game if is_duel else grid_game)(random, scaled(size, 175, 1400))
     when = survives if is_duel else lambda state: state[0] >= game.start[0]
