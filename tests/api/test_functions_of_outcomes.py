@@ -9,7 +9,7 @@ from math import prod
 import pytest
 from sympy import Integer, Rational
 
-from symdice import d, together
+from symdice import Process, d, together
 from symdice._api.construction.handles import rule_of
 from symdice._rules.dag import walk
 from symdice._rules.outcomes import in_table_order
@@ -130,3 +130,15 @@ def test_a_test_of_tuples():
 def test_the_order_of_a_table_of_tuples():
     outcomes = [(2, "z"), ("y", 1), (2, 3), ((1,), 0), ("z",), (), (2, "y")]
     assert in_table_order(outcomes) == [(), (2, 3), (2, "z"), (2, "y"), ("z",), ("y", 1), ((1,), 0)]
+
+
+def test_a_stop_iteration_in_the_test_of_an_ending_is_not_the_end_of_the_endings():
+    game = Process(0, lambda _: d(6), lambda face: face > 0)
+    with pytest.raises(StopIteration):
+        game.given(lambda last: next(x for x in (1, 2, 3, 5, 6) if x == last) % 2)
+
+
+def test_a_result_has_at_most_a_hundred_digits():
+    assert d(2).then(lambda x: 10**99 * x).mean() == 15 * 10**98
+    with pytest.raises(RuleError, match="100 digits"):
+        d(2).then(lambda x: 10**101 if x == 2 else 1)

@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from itertools import compress
 from typing import Any
 
+from symdice._algebra.batches import WORD_BITS
 from symdice._api.callbacks import unbounded
 from symdice._api.callbacks.calling import on_each, then_depth
 from symdice._api.callbacks.sources import finite_outcomes
@@ -128,7 +129,7 @@ class _Table:
         for result, argument in zip(results, outcomes, strict=True):
             if result not in known:
                 known[result] = len(entries)
-                if type(entry := result) is not int:
+                if type(entry := result) is not int or entry.bit_length() > WORD_BITS:
                     self._footprint.add(entry := _entry(result, argument) if all_plain else result)
                 entries.append(entry)
         self._places += [known[result] for result in results]

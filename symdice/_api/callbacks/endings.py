@@ -31,7 +31,8 @@ def given(process: nodes.Process, when: Callable[..., Any]) -> nodes.Process:
         with CallingOn(state):
             return truth(test(state))
 
-    return with_passing(process, tuple(filter(passes, endings.ends(process))))
+    # `filter` would take a StopIteration from the user's test for the end of the list.
+    return with_passing(process, tuple([end for end in endings.ends(process) if passes(end)]))
 
 
 def with_passing(process: nodes.Process, passing: tuple[Outcome, ...] | None) -> nodes.Process:

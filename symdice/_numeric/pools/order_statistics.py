@@ -40,7 +40,8 @@ from symdice._rules.syntax.nodes import Worth
 
 Groups = Sequence[tuple[Law, int]]
 """Each law, with how many rolls have it."""
-_MANY_KEPT = 50
+_MANY_KEPT, _SHORT_WEIGHT_BITS = 50, 20
+"""That many are kept at most face by face, or fewer in proportion if the weights are longer."""
 _UNEVEN_FACES = 2
 
 
@@ -111,7 +112,9 @@ def _suits_keep_highest(groups: Groups, ranks: range) -> bool:
     if others or 0 < ranks.start < ranks.stop < count:
         return False
     weights = law.listed[::-1] if ranks.start else law.listed
-    return len(ranks) > _MANY_KEPT or len(set(weights[_UNEVEN_FACES:])) <= 1
+    length = max(sum(weights).bit_length(), _SHORT_WEIGHT_BITS)
+    are_many = len(ranks) * length > _MANY_KEPT * _SHORT_WEIGHT_BITS
+    return are_many or len(set(weights[_UNEVEN_FACES:])) <= 1
 
 
 def _by_sign(groups: Groups, ranks: range) -> Law:
