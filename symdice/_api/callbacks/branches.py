@@ -179,7 +179,7 @@ def _entry(result: Any, argument: Outcome) -> "Rule | Outcome":
     """The rule or the outcome that the function's `result` stands for."""
     if isinstance(result, RollHandle):
         return rule_of(result)
-    if type(result) is int:
+    if type(result) is int and result.bit_length() <= WORD_BITS:
         return result
     what = f"what follows {values.shown(argument)}"
     return (outcome if isinstance(result, int | str | tuple) else rule_or_outcome)(result, what)
