@@ -297,8 +297,9 @@ def _is_out_of_reach(form: SymbolicPgf) -> bool:
 
     It puts the formula into the denominator's recurrence, once for each term of that, in each
     residue class of the outcome. Each early outcome that the formula lists makes that longer.
+    A lone factor, as of one exploding die, may be quick at any size, so it is always tried.
     """
-    if not form.upper:
+    if [*form.upper.values()] in ([], [1]):
         return False
     period = lcm(*(gcd(*(int(i) for i, _ in f)) for f in form.upper))
     above, below = (

@@ -108,7 +108,8 @@ def test_explain_does_not_call_an_events_mean_checked():
 
 
 @pytest.mark.parametrize(
-    ("text", "effort", "is_checked"), [("5d4!", 10, True), ("3d8!", 10, False), ("3d8!", 100, True)]
+    ("text", "effort", "is_checked"),
+    [("5d4!", 10, True), ("d30!", 10, True), ("3d8!", 10, False), ("3d8!", 100, True)],
 )
 def test_a_check_of_the_chances_is_begun_if_the_effort_may_be_enough(text, effort, is_checked):
     roll, checks, k = checked(text)

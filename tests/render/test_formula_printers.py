@@ -78,3 +78,7 @@ def test_printing_keeps_to_the_limit_on_memory(printer):
     for formula in (long_numbers, many_bases):
         with limits(memory=1), pytest.raises(LimitError, match="'memory'"):
             printer(formula)
+
+
+def test_a_negative_factor_is_not_read_as_a_difference():
+    assert latex(Mul(k, -2, evaluate=False)) == r"k \left(-2\right)"

@@ -268,6 +268,7 @@ class TexPrinter(LatexPrinter):
             self._bracketed(
                 factor,
                 isinstance(factor, (sp.Add, sp.Mul, *_LOOSE))
+                or (factor.is_Number and factor.is_negative)
                 or (isinstance(factor, sp.Sum | sp.Product) and position < len(factors)),
             )
             for position, factor in enumerate(factors, 1)
