@@ -16,6 +16,7 @@ if _TYPE_CHECKING:
     from symdice._api.decks import Deck
     from symdice._api.distribution import Distribution, Joint, Pool
     from symdice._api.evaluating import evaluate
+    from symdice._api.formulas import Formula, formulas
     from symdice._api.plotting import plot
     from symdice._api.processes import Process, choose
     from symdice._api.proofs import Proof, prove
@@ -23,8 +24,10 @@ if _TYPE_CHECKING:
     from symdice._api.solve import break_even, needed
     from symdice._api.tabulating import summary, table
     from symdice._api.typeset import latex
+    from symdice._limits.deadline import progress
     from symdice._limits.sizes import limits
     from symdice._notation.anydice.programs import anydice
+    from symdice._notation.claims import parse_claim
     from symdice._notation.compiler import parse
     from symdice._render.plots.figure import Figure
     from symdice._render.prose.inline import Math
@@ -41,6 +44,7 @@ __all__ = [
     "Distribution",
     "Document",
     "Figure",
+    "Formula",
     "Joint",
     "Math",
     "P",
@@ -62,6 +66,7 @@ __all__ = [
     "evaluate",
     "explain",
     "fold",
+    "formulas",
     "latex",
     "limits",
     "maximum",
@@ -69,7 +74,9 @@ __all__ = [
     "mixture",
     "needed",
     "parse",
+    "parse_claim",
     "plot",
+    "progress",
     "prove",
     "summary",
     "table",
@@ -86,14 +93,17 @@ _HOMES = {
     "_api.evaluating": ("evaluate",),
     "_api.decks": ("Deck",),
     "_api.distribution": ("Distribution", "Joint", "Pool"),
+    "_api.formulas": ("Formula", "formulas"),
     "_api.plotting": ("plot",),
     "_api.processes": ("Process", "choose"),
     "_api.proofs": ("Proof", "prove"),
     "_api.recurrence": ("Recurrence",),
     "_api.tabulating": ("summary", "table"),
     "_api.typeset": ("latex",),
+    "_limits.deadline": ("progress",),
     "_limits.sizes": ("limits",),
     "_notation.anydice.programs": ("anydice",),
+    "_notation.claims": ("parse_claim",),
     "_notation.compiler": ("parse",),
     "_render.plots.figure": ("Figure",),
     "_render.tabular.table": ("Table",),

@@ -15,6 +15,11 @@ __all__ = [
 class SymdiceError(Exception):
     """The base of every error that symdice raises on purpose."""
 
+    excerpt: tuple[str, str] | None = None
+    """If the message points into a text: what it quotes before that place, and from there on."""
+    line: int | None = None
+    """That place's line in an AnyDice program, counted from 1."""
+
 
 class SymdiceWarning(UserWarning):
     """A call was answered as written, but something else was probably meant."""

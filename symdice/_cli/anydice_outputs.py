@@ -200,11 +200,12 @@ def _joined_grids(grids: Sequence[Grid]) -> Grid:
 def _sheet(
     name: str, roll: Distribution, output_format: str, digits: int, ask: Question | None
 ) -> list[str]:
+    from symdice._api.formula_sheet import Layout, Wishes
     from symdice._cli import formula_sheet
 
-    layout = formula_sheet.Layout(read_placement(), {})
+    layout = Layout(read_placement(), {})
     with _naming_the_output(name):
-        return formula_sheet.lines(roll, output_format, digits, formula_sheet.Wishes(ask), layout)
+        return formula_sheet.lines(roll, output_format, digits, Wishes(ask), layout)
 
 
 def _titled_sheet(name: str, sheet: Sequence[str], output_format: str) -> list[str]:

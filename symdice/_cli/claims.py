@@ -6,8 +6,11 @@ from typing import Any
 
 from symdice._api.distribution import Distribution
 from symdice._api.proofs import relation_of
-from symdice._cli.rolls import DICE, read_rolls
+from symdice._cli.rolls import note_readings
+from symdice._cli.terminal import note
+from symdice._notation.claims import parse_claim
 from symdice._notation.formulas import syntax
+from symdice._notation.hints import DICE
 from symdice.errors import NotationError
 
 _SIGN = re.compile(r"\s*(?:[<>=≥≤≠]+|!=)\s*")
@@ -38,21 +41,12 @@ def read_claim(
     else:
         raise NotationError(_USAGE)
     relation = _agreed_relation(relation, option)
-    if any(map(DICE.search, sides)):
-        left, right = _with_shared_letters(read_rolls(sides, dialect, {}, echo=True))
-    else:
-        left, right = map(syntax.parse_formula, sides)
+    left, right, _ = parse_claim(
+        sides[0], sides[1], dialect=dialect, note=lambda x: note(f"note: {x}")
+    )
+    if isinstance(left, Distribution):
+        note_readings([left, right])
     return left, relation, right
-
-
-def _with_shared_letters(rolls: Sequence[Distribution]) -> list[Distribution]:
-    """A letter that cannot be negative in one roll cannot be in a claim about both."""
-    counts = {s.name: s for roll in rolls for s in roll.free_symbols if s.is_nonnegative}
-    signed = ([s.name for s in roll.free_symbols if not s.is_nonnegative] for roll in rolls)
-    return [
-        roll.subs({name: counts[name] for name in names if name in counts})
-        for roll, names in zip(rolls, signed, strict=True)
-    ]
 
 
 def _in_one_argument(text: str) -> tuple[Any, str, Any]:

@@ -1,116 +1,41 @@
-"""A roll's formulas in each output format, and which of them the kernel has checked.
-
-A pmf that is no shorter than the list of chances is shown as that list. A recurrence with a term
-for every outcome is shown only on request, and in JSON. So are, in any format, the formulas of a
-keep whose size shows beforehand that they would be too long to print.
-"""
+"""A roll's formulas in each output format."""
 
 import json
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache, partial
 from itertools import chain
-from operator import methodcaller
 from textwrap import indent
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
-from sympy import And, Expr, Symbol
+from sympy import Symbol
 
-from symdice._algebra.inequalities.regions import Region
-from symdice._api.asymptotics import asymptotic
-from symdice._api.checks import Evidence, FormulaChecks
 from symdice._api.closed_forms import ClosedForm
-from symdice._api.conjectures import derived_or_conjectured
 from symdice._api.construction.handles import rule_of
 from symdice._api.distribution import Distribution
-from symdice._api.queries import rounded_moments
+from symdice._api.formula_sheet import (
+    ON_REQUEST,
+    Equation,
+    Layout,
+    Standing,
+    Wishes,
+    as_display,
+    moments_if_rounded,
+    read_name,
+    written_formulas,
+)
 from symdice._api.queries.chance_formulas import outcome_symbol
-from symdice._api.queries.table_like import is_idle, table_for
-from symdice._api.recurrence import Recurrence
 from symdice._cli.terminal import note
-from symdice._limits.deadline import optional_part
-from symdice._limits.sizes import limit, limits
-from symdice._proof.rolls.validity import Z
 from symdice._render import decimals
 from symdice._render.decimals import has_decimal
 from symdice._render.formulas import closed_forms
 from symdice._render.formulas.plain_printer import formula_text
 from symdice._render.formulas.tex_printer import TexPrinter
 from symdice._render.latex import placement
-from symdice._render.latex.displays import Display, Side, join_displays, with_decimal
-from symdice._render.latex.placement import Placement
-from symdice._render.prose import escaping, phrases
+from symdice._render.latex.displays import Display, join_displays
+from symdice._render.prose import escaping
 from symdice._render.prose.inline import Math
-from symdice._render.style import COLUMN_WIDTH, PAGE_WIDTH, styled
 from symdice._render.tabular.table import Table
-from symdice._rules.core.keeps import as_kept_sum
-from symdice._rules.core.lower import lower
-from symdice._symbolic.questions import chance_from_table
-from symdice.errors import LimitError, RuleError, UnsupportedError
-from symdice.symbols import Chance, z
-
-T = TypeVar("T")
-_SHARES_OF_EFFORT = 10
-"""Each check gets one share of the limit 'effort'."""
-_ON_REQUEST = ("at least", "at most")
-"""The formulas that are given only if --only names them."""
-_MOMENTS = ("mean", "variance")
-_NAMES = {
-    **dict.fromkeys(["pgf", "gf", "generating function"], "generating function"),
-    **dict.fromkeys(["pmf", "exactly"], "pmf"),
-    "at least": "at least",
-    **dict.fromkeys(["at most", "cdf"], "at most"),
-    **dict.fromkeys(["factor", "polynomial factor"], "polynomial factor"),
-    **dict.fromkeys(["mean", "average"], "mean"),
-    **dict.fromkeys(["variance", "var"], "variance"),
-    "recurrence": "recurrence",
-}
-
-
-class Layout(NamedTuple):
-    """How LaTeX is set: where it goes on the page, and the user's own letters."""
-
-    placement: Placement
-    letters: Mapping[str, str]
-
-
-class Wishes(NamedTuple):
-    """Which formulas to show. `guess` and `grows` are the names of symbols."""
-
-    only: str | None
-    guess: str | None = None
-    grows: str | None = None
-    terms: int = 1
-    is_too_long: bool = False
-    """Whether to leave out all that rests on the generating function."""
-
-
-class _Equation(NamedTuple):
-    name: str
-    plain_lhs: str
-    lhs: Expr | str
-    """A string is our own LaTeX."""
-    rhs: Expr
-    table: Mapping[Any, Expr] | None = None
-    """The chances, if they say the same as briefly. `plain_lhs` is then P(k)."""
-    relation: str = "="
-    """Or "~", for the leading terms."""
-    remark: str = ""
-    """It stands beside the equation in every format, and says that it is conjectured."""
-
-
-class _Formula(NamedTuple):
-    """One equation, or a recurrence with its initial values, and the way to have it checked."""
-
-    equations: list[_Equation]
-    check: Callable[[], Evidence]
-    conjecture: ClosedForm | None = None
-
-
-_Standing = Mapping[str, bool | ClosedForm]
-"""For each formula, whether the kernel has checked it, or else the conjecture that it is."""
-_Definition = tuple[str, Expr, Callable[[Expr], Evidence]]
-"""A left side as plain text, its value, and the way to have that checked."""
+from symdice.errors import RuleError, SymdiceError
 
 
 def lines(
@@ -120,15 +45,19 @@ def lines(
 
     With `only`, and in CSV, what is said about the formulas goes into notes instead.
     """
-    name, description, only = str(roll), roll.describe(), _read_name(wishes.only)
-    wishes = wishes._replace(only=only)
+    name, description, only = str(roll), roll.describe(), read_name(wishes.only)
+    wishes = wishes._replace(only=only, every_recurrence=output_format == "json")
     if layout.placement.label and not only:
         raise RuleError("--label is for one equation; choose it with --only, as in --only pmf")
     k = cache(partial(outcome_symbol, rule_of(roll)))  # which may run out of time
-    rounded = {} if only else _rounded_moments(roll)
-    wishes = wishes._replace(is_too_long=bool(rounded))
+    if rounded := {} if only else moments_if_rounded(roll):
+        wishes = wishes._replace(is_too_long=True)
+        note(
+            "note: the generating function, the recurrence and the exact moments are left out, as "
+            "they would have numbers of hundreds of digits or more; --only asks for one anyway"
+        )
     if output_format == "json":
-        entries, standing = _written_formulas(roll, k, wishes, _as_json_entry)
+        entries, standing = written_formulas(roll, k, wishes, _as_json_entry, _note_refusal)
         conjectured = [name for name in standing if isinstance(standing[name], ClosedForm)]
         record = {
             "roll": name,
@@ -140,18 +69,18 @@ def lines(
         }
         return [json.dumps(record, indent=2)]
     if output_format == "csv":
-        rows, standing = _written_formulas(roll, k, wishes, _as_csv_rows)
+        rows, standing = written_formulas(roll, k, wishes, _as_csv_rows, _note_refusal)
         body = [Table(["name", "left", "right"], [*chain(*rows)]).export("csv")]
     elif output_format == "text":
         as_text = partial(_as_text, digits=digits, is_alone=bool(only))
-        body, standing = _written_formulas(roll, k, wishes, as_text)
+        body, standing = written_formulas(roll, k, wishes, as_text, _note_refusal)
     elif only:
-        as_display = partial(_as_display, output_format=output_format, digits=digits, layout=layout)
-        displays, standing = _written_formulas(roll, k, wishes, as_display)
+        lay_out = partial(as_display, output_format=output_format, digits=digits, layout=layout)
+        displays, standing = written_formulas(roll, k, wishes, lay_out, _note_refusal)
         body = [_one_display(displays, output_format, layout.placement.label)]
     else:
         typeset = partial(_typeset, output_format=output_format, digits=digits, layout=layout)
-        body, standing = _written_formulas(roll, k, wishes, typeset)
+        body, standing = written_formulas(roll, k, wishes, typeset, _note_refusal)
     remarks = [*(f"the {x} is {value}" for x, value in rounded.items()), *_remarks(standing, k)]
     if only or output_format == "csv":
         for remark in remarks:
@@ -169,183 +98,14 @@ def lines(
     ]
 
 
-def _rounded_moments(roll: Distribution) -> dict[str, str]:
-    """The mean and the standard deviation as decimals, if the exact ones are too long to print."""
-    if (rule := rule_of(roll)).non_integer is not None or not rounded_moments.are_rounded(rule):
-        return {}
-    values = rounded_moments.mean_and_deviation(rule)
-    pairs = zip(("mean", "standard deviation"), values, strict=True)
-    return {name: value for name, value in pairs if isinstance(value, str)}
+def _note_refusal(name: str, error: SymdiceError) -> None:
+    note(f"note: no {name}: {error}")
 
 
-def _read_name(only: str | None) -> str | None:
-    """The name of the formula that --only asks for, in any of its spellings."""
-    if only is not None and (name := re.sub(r"[-_\s]+", " ", only.strip().lower())) not in _NAMES:
-        raise RuleError(
-            "--only takes pgf, pmf, at-least, at-most, factor, mean, variance or recurrence, "
-            f"not {only!r}"
-        )
-    return None if only is None else _NAMES[name]
-
-
-def _written_formulas(
-    roll: Distribution, k: Callable[[], Symbol], wishes: Wishes, write: Callable[[_Equation], T]
-) -> tuple[list[T], _Standing]:
-    """Each equation, written out, and the standing of each formula.
-
-    A formula that cannot be found or printed leaves a note, unless it is the `only` one asked for.
-    """
-    finders, only = _finders(roll, k), wishes.only
-    if wishes.guess is not None:
-        if only not in (None, *_MOMENTS):
-            raise RuleError(
-                "--guess is for the mean and the variance; for one chance, take the mean of a "
-                "comparison, as in symdice formula 'nd6kh2>=10' --only mean --guess n"
-            )
-        size = _size_named(roll, wishes.guess, "--guess")
-        finders |= {name: partial(_guessed, roll, name, size) for name in _MOMENTS}
-    grows = None if wishes.grows is None else _size_named(roll, wishes.grows, "--grows", k)
-    written, checks, conjectures = list[T](), {}, dict[str, ClosedForm]()
-    rule, has_table = rule_of(roll), False
-    if wishes.is_too_long:
-        note(
-            "note: the generating function, the recurrence and the exact moments are left out, as "
-            "they would have numbers of hundreds of digits or more; --only asks for one anyway"
-        )
-        finders = {"pmf": finders["pmf"]} if as_kept_sum(lower(rule)) else {}
-    for name in [only] if only else [name for name in finders if name not in _ON_REQUEST]:
-        try:
-            with optional_part():
-                formula = finders[name]()
-                first, *rest = formula.equations
-                if name == "pmf":
-                    first = _with_table(first, table_for(rule, first.rhs), k())
-                    has_table = bool(first.table)
-                is_optional = name == "recurrence" and not only and write is not _as_json_entry
-                if is_optional and is_idle(rule, first.lhs + first.rhs, has_table):
-                    continue
-                written += [write(equation) for equation in (first, *rest)]
-                checks[name] = formula.check
-                conjectures |= {name: formula.conjecture} if formula.conjecture else {}
-                if grows and (only or name in _MOMENTS):
-                    name = f"{name} as {grows} grows"
-                    leading = write(_leading_terms(roll, formula, name, grows, wishes.terms))
-                    written = [leading] if only else [*written, leading]
-        except (UnsupportedError, LimitError) as error:
-            if only:
-                raise
-            if name != "polynomial factor" or isinstance(error, LimitError):  # few rolls have one
-                note(f"note: no {name}: {error}")
-    if not (written or wishes.is_too_long):
-        hint = "; give its symbols values, as in --n 12" if roll.free_symbols else ""
-        raise UnsupportedError(f"no formula was found for this roll{hint}")
-    # Formulas are checked against the generating function, so they cannot be if it was refused.
-    can_check = bool(only) or "generating function" in checks
-    with limits(effort=max(limit("effort") // _SHARES_OF_EFFORT, 1)):
-        standing = {name: can_check and bool(check()) for name, check in checks.items()}
-    return written, {**standing, **conjectures}
-
-
-def _with_table(pmf: _Equation, table: Mapping[Any, Expr] | None, k: Symbol) -> _Equation:
-    """Where it has to be one equation, a table is written with a case for each outcome."""
-    return (
-        pmf._replace(rhs=chance_from_table(table, "pmf", k, Region()), table=table)
-        if table
-        else pmf
-    )
-
-
-def _size_named(
-    roll: Distribution, name: str, option: str, k: Callable[[], Symbol] | None = None
-) -> Symbol:
-    """The roll's symbol for a whole number that has this name, or else the outcome `k`."""
-    sizes = {x.name: x for x in roll.free_symbols if not isinstance(x, Chance)}
-    sizes |= {k().name: k()} if k else {}
-    if (size := sizes.get(name.strip()) or sizes.get(name.strip().lower())) is None:
-        choices = f"one of {', '.join(sorted(sizes))}" if sizes else "and this roll has none"
-        raise RuleError(f"{option} takes a symbol for a whole number, {choices}, not {name!r}")
-    return size
-
-
-def _guessed(roll: Distribution, name: str, size: Symbol) -> _Formula:
-    """The mean or the variance: derived if that gives a short formula, and else conjectured."""
-    found = derived_or_conjectured(roll, methodcaller(name), size)
-    if not isinstance(found, ClosedForm):
-        check = getattr(FormulaChecks(rule_of(roll), _series_variable(roll)), name)
-        return _defined(name, lambda: (name, found, check))
-    if found.recurrence:
-        equations = _as_equations(found.recurrence, name, f"initial value {{}} of the {name}")
-        remark = f"conjectured for the {name}"
-    else:
-        equations = _defined(name, lambda: (name, found.formula, lambda _: [])).equations
-        remark = f"conjectured, for {size} from {found.start} on"
-    return _Formula([equations[0]._replace(remark=remark), *equations[1:]], list, found)
-
-
-def _leading_terms(
-    roll: Distribution, formula: _Formula, name: str, grows: Symbol, terms: int
-) -> _Equation:
-    if len(formula.equations) > 1:
-        raise UnsupportedError("--grows needs a formula, and this is a recurrence")
-    (whole,) = formula.equations
-    domain = [c for c in And.make_args(roll.domain) if c.is_Relational]
-    leading = asymptotic(whole.rhs, grows, terms, given=domain)
-    remark = f"{'conjectured, ' * bool(formula.conjecture)}as {grows} grows"
-    return _Equation(name, whole.plain_lhs, whole.lhs, leading, relation="~", remark=remark)
-
-
-def _series_variable(roll: Distribution) -> Symbol:
-    if not roll.free_symbols:
-        return Z  # the kernel's own, so that a long function need not be written afresh for it
-    return Symbol("w") if any(s.name == "z" for s in roll.free_symbols) else z
-
-
-def _finders(roll: Distribution, k: Callable[[], Symbol]) -> dict[str, Callable[[], _Formula]]:
-    """For the name of each formula, in the order shown, the function that finds it."""
-    checks = FormulaChecks(rule_of(roll), x := _series_variable(roll))
-    definitions: dict[str, Callable[[], _Definition]] = {
-        "generating function": lambda: (f"G({x})", checks.function, lambda _: []),
-        "pmf": lambda: (f"P({k()})", roll.pmf(k()), partial(checks.chances, k())),
-        "at least": lambda: (f"P(X >= {k()})", roll.at_least(k()), lambda _: []),
-        "at most": lambda: (f"P(X <= {k()})", roll.at_most(k()), lambda _: []),
-        "polynomial factor": lambda: (
-            f"f({k()})",
-            roll.polynomial_factor(k()),
-            partial(checks.polynomial_factor, k()),
-        ),
-        "mean": lambda: ("mean", roll.mean(), checks.mean),
-        "variance": lambda: ("variance", roll.variance(), checks.variance),
-    }
-    finders = {name: partial(_defined, name, find) for name, find in definitions.items()}
-    return {**finders, "recurrence": partial(_recurrence, roll, checks)}
-
-
-def _defined(name: str, find: Callable[[], _Definition]) -> _Formula:
-    plain_lhs, value, check = find()
-    if plain_lhs.isalpha():
-        lhs = rf"\text{{{plain_lhs}}}"
-    else:
-        lhs = plain_lhs.replace(">=", r"\geq").replace("<=", r"\leq")
-    return _Formula([_Equation(name, plain_lhs, lhs, value)], partial(check, value))
-
-
-def _recurrence(roll: Distribution, checks: FormulaChecks) -> _Formula:
-    recurrence = roll.recurrence()
-    equations = _as_equations(recurrence, "recurrence", "initial value {}")
-    return _Formula(equations, partial(checks.recurrence, recurrence))
-
-
-def _as_equations(recurrence: Recurrence, name: str, numbered_name: str) -> list[_Equation]:
-    return [
-        _Equation(numbered_name.format(i) if i else name, formula_text(eq.lhs), eq.lhs, eq.rhs)
-        for i, eq in enumerate((recurrence.equation, *recurrence.initial))
-    ]
-
-
-def _remarks(standing: _Standing, k: Callable[[], Symbol]) -> list[str]:
+def _remarks(standing: Standing, k: Callable[[], Symbol]) -> list[str]:
     """Where the formulas for chances hold, and which formulas the kernel has checked."""
     remarks = []
-    if standing.keys() & {"pmf", *_ON_REQUEST} and k().is_nonnegative:
+    if standing.keys() & {"pmf", *ON_REQUEST} and k().is_nonnegative:
         remarks.append(f"the chances are for {k()} >= 0")
     if checked := [name for name in standing if standing[name] is True]:
         names = ", ".join(checked)
@@ -358,14 +118,14 @@ def _remarks(standing: _Standing, k: Callable[[], Symbol]) -> list[str]:
     return remarks
 
 
-def _table(equation: _Equation) -> Table:
+def _table(equation: Equation) -> Table:
     """The chances under the headings k and P(k)."""
     assert equation.table
     columns = [Math(equation.plain_lhs[2:-1]), Math(equation.plain_lhs)]
     return Table(columns, [*equation.table.items()], chances=columns[1:])
 
 
-def _as_text(equation: _Equation, digits: int, is_alone: bool) -> str:
+def _as_text(equation: Equation, digits: int, is_alone: bool) -> str:
     name, left, _, right, table, relation, remark = equation
     if table:
         text = _table(equation).export("text", digits)
@@ -381,7 +141,7 @@ def _as_text(equation: _Equation, digits: int, is_alone: bool) -> str:
     return f"\n{line}" if left == name else f"\n{name}:\n  {line}"
 
 
-def _as_json_entry(equation: _Equation) -> tuple[str, dict[str, Any]]:
+def _as_json_entry(equation: Equation) -> tuple[str, dict[str, Any]]:
     name, left, _, right, table, relation, remark = equation
     entry = {"left": left, "text": formula_text(right), "latex": TexPrinter().doprint(right)}
     entry |= {"relation": relation, "remark": remark} if remark else {}
@@ -391,7 +151,7 @@ def _as_json_entry(equation: _Equation) -> tuple[str, dict[str, Any]]:
     return name, {**entry, "table": rows}
 
 
-def _as_csv_rows(equation: _Equation) -> list[tuple[str, str, str]]:
+def _as_csv_rows(equation: Equation) -> list[tuple[str, str, str]]:
     name, left, _, right, table, _, remark = equation
     name += f" ({remark})" if remark.startswith("conjectured") else ""
     if table:
@@ -399,19 +159,10 @@ def _as_csv_rows(equation: _Equation) -> list[tuple[str, str, str]]:
     return [(name, left, formula_text(right))]
 
 
-def _as_display(equation: _Equation, output_format: str, digits: int, layout: Layout) -> Display:
-    with styled(COLUMN_WIDTH, layout.letters):
-        left: Side = phrases.math(equation.lhs) if isinstance(equation.lhs, str) else equation.lhs
-        default = COLUMN_WIDTH if output_format == "latex" else PAGE_WIDTH
-        right = with_decimal(equation.rhs, digits)
-        link = right, equation.remark, "==" if equation.relation == "=" else "~"
-        return placement.lay_out_placed([(left, [link])], layout.placement, layout.letters, default)
-
-
-def _typeset(equation: _Equation, output_format: str, digits: int, layout: Layout) -> str:
+def _typeset(equation: Equation, output_format: str, digits: int, layout: Layout) -> str:
     if equation.table:
         return f"\n{_table(equation).export(output_format, digits)}\n"
-    display = _as_display(equation, output_format, digits, layout)
+    display = as_display(equation, output_format, digits, layout)
     return display.latex() if output_format == "latex" else display.markdown() + "\n"
 
 

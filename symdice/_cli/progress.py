@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import cycle
 
-from symdice._limits.deadline import listening
+from symdice._limits.deadline import progress
 from symdice._render.prose import fitting
 from symdice._render.prose.escaping import one_line
 
@@ -59,7 +59,7 @@ def showing_progress() -> Iterator[None]:
         return
     token = _status_line.set(line := _StatusLine())
     try:
-        with listening(line.update):
+        with progress(line.update):
             yield
     finally:
         _status_line.reset(token)

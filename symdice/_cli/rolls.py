@@ -18,10 +18,9 @@ from symdice._cli.terminal import note
 from symdice._notation import stats
 from symdice._notation.compiler import CompiledRoll, compile_roll
 from symdice._notation.formulas import syntax
+from symdice._notation.hints import DICE
 from symdice.errors import NotationError, RuleError
 
-DICE = re.compile(r"(?<![a-z])[a-z]?[dw] ?[\d%f{(]|\d[dw]\b|(?-i:[A-Z]d\d)", re.IGNORECASE)
-"""What marks a text as a roll."""
 _GOES_ON = re.compile(r"\s*(?:[-+*%<>=!,)}\[#×÷−≥≤≠]|x\d|/(?![a-z]{1,9}\s))")
 """The start of a word that continues the roll before it."""
 _IS_UNFINISHED = re.compile(r"(?:[-+*/<>=,:×÷−≥≤≠]|\s[x%])\s*$")

@@ -21,7 +21,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from symdice._limits.sizes import limit, limit_error, require
 from symdice._limits.watchdog import PERIOD, Watchdog, peak_megabytes
-from symdice.errors import LimitError
+from symdice.errors import LimitError, RuleError
 
 T = TypeVar("T")
 Arguments = ParamSpec("Arguments")
@@ -89,7 +89,7 @@ class _Request:
 
 
 _current: ContextVar[_Request | None] = ContextVar("request", default=None)
-_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+_listener: ContextVar[Callable[[str], object] | None] = ContextVar("listener", default=None)
 
 
 def _look_in() -> None:
@@ -282,8 +282,18 @@ def _tracked(numbered: Iterable[tuple[int, T]], total: int, what: str, alike: bo
 
 
 @contextmanager
-def listening(listener: Callable[[str], None]) -> Iterator[None]:
-    """Tell `listener` what long work is busy with, and how far it has come."""
+def progress(listener: Callable[[str], object]) -> Iterator[None]:
+    """Inside a `with` block, tell `listener` what long work is busy with and how far it has come.
+
+    It is called with a line of text, up to about twenty times a second.
+
+    >>> from symdice import prove
+    >>> with progress(print):
+    ...     proof = prove(n + 1, n, relation=">")
+    searching for a proof...
+    """
+    if not callable(listener):
+        raise RuleError("progress takes a function of a line of text, such as print")
     token = _listener.set(listener)
     try:
         yield

@@ -28,7 +28,8 @@ from symdice._notation.grammar import function_names, grammar
 from symdice._rules.building import substitution
 from symdice._rules.dag import Node, leaves, walk
 from symdice._rules.syntax import nodes
-from symdice.errors import NotationError
+from symdice._rules.values import shown
+from symdice.errors import NotationError, RuleError
 
 _Compile = Callable[[str], Distribution]
 
@@ -38,16 +39,25 @@ class CompiledRoll(NamedTuple):
     notes: list[str]
 
 
-def parse(text: str, dialect: str | None = None) -> Distribution:
+def parse(
+    text: str, dialect: str | None = None, *, note: Callable[[str], object] | None = None
+) -> Distribution:
     """The roll that `text` describes in dice notation.
 
     A string that tools read differently is refused, unless `dialect` names one of them:
     "roll20", "foundry" or "avrae". The roll then means what that tool makes of it, or is refused.
+    The function `note` is told what may surprise in the reading, and where a tool would differ.
 
     >>> parse("4d6kh3").mean()
     15869/1296
     """
-    return compile_roll(text, dialect, compares=False).roll
+    if note is not None and not callable(note):
+        raise RuleError(f"`note` must be a function, such as print, not {shown(note)}")
+    roll, notes = compile_roll(text, dialect, compares=note is not None)
+    if note is not None:
+        for remark in notes:
+            note(remark)
+    return roll
 
 
 @request

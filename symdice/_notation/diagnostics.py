@@ -18,7 +18,9 @@ def error_at(text: str, position: int, message: str) -> NotationError:
     """
     start = max(position - _CONTEXT, 0)
     line = "".join(c if c.isprintable() else "?" for c in text[start : position + _CONTEXT])
-    return NotationError(f"{message}\n  {line.rstrip()}\n  {' ' * (position - start)}^")
+    error = NotationError(f"{message}\n  {line.rstrip()}\n  {' ' * (position - start)}^")
+    error.excerpt = text[start:position], text[position : position + _CONTEXT]
+    return error
 
 
 class FixItError(NotationError):

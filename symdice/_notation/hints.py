@@ -10,6 +10,9 @@ from symdice._notation.parser import QUOTES, accepts
 
 _SYMBOL_FOR_SIDES = re.compile(r"((?<![\w!)])(?:\d*|[a-z])d|\)d)([a-ce-vx-z])(?![\d(])")
 
+DICE = re.compile(r"(?<![a-z])[a-z]?[dw] ?[\d%f{(]|\d[dw]\b|(?-i:[A-Z]d\d)", re.IGNORECASE)
+"""What marks a text as a roll."""
+
 
 def hint(text: str, position: int, dialect: Conventions, typed: str) -> str:
     """The advice for the first known mistake that fits, given where the parser stopped."""

@@ -11,7 +11,7 @@ from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any
+from typing import Any, cast
 
 from lark import Lark, Token, Tree, UnexpectedInput
 from lark import __version__ as lark_version
@@ -71,8 +71,8 @@ def lalr_parser(grammar: str) -> Lark:
     """The parser, whose tables take long to build, and so are kept beside Python's bytecode."""
     digest = sha256(f"{lark_version} {sys.version} {grammar}".encode()).hexdigest()[:16]
     saved = Path(__spec__.cached or __file__).with_name(f"grammar-{digest}.lark")
-    with suppress(OSError, EOFError, UnpicklingError), saved.open("rb") as file:
-        return Lark.load(file)
+    with suppress(OSError, EOFError, UnpicklingError):  # the loader reads within a zip file too
+        return Lark.load(BytesIO(cast(Any, __spec__.loader).get_data(str(saved))))
     parser = Lark(grammar, parser="lalr", propagate_positions=True, g_regex_flags=re.ASCII)
     parser.save(tables := BytesIO())
     with suppress(OutputError):

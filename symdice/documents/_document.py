@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from sympy import Basic
 
@@ -372,11 +372,12 @@ class Document:
         return self
 
     @request
-    def export(self, format: str, *, figures: files.PathLike | None = None) -> str:
+    def export(self, format: str, *, figures: files.PathLike | Literal[False] | None = None) -> str:
         """The source, in the `format` "latex", "markdown" or "html".
 
         For Markdown that has any, `figures` names the folder that they are written into and linked
-        from, or is "embed", which keeps them in the text for a reader that allows that.
+        from, or is "embed", which keeps them in the text for a reader that allows that. With
+        False, only their captions are left.
 
         >>> print(Document("Combat").paragraph("Roll a d20.").export("markdown"))
         # Combat

@@ -24,6 +24,7 @@ NOT_BUILT_BY_USERS = {
     "Comparison",
     "Distribution",
     "Figure",
+    "Formula",
     "Joint",
     "Proof",
     "Recurrence",

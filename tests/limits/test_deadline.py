@@ -14,7 +14,7 @@ from strategies.rules import mapped, merged
 from sympy import Rational
 
 from symdice import Pool, compare, d, explain, limits, parse
-from symdice._limits.deadline import listening, poll, request
+from symdice._limits.deadline import poll, progress, request
 from symdice._limits.sizes import NO_DEADLINE
 from symdice.errors import LimitError
 from symdice.games import shadowrun
@@ -145,7 +145,7 @@ def test_a_part_that_is_refused_leaves_enough_for_the_rest():
 
 def test_progress_counts_what_is_done(ticking_clock):
     heard = []
-    with listening(heard.append), limits(work=NO_DEADLINE):
+    with progress(heard.append), limits(work=NO_DEADLINE):
         (n @ d(6)).table(n=range(500, 560), low=1800, high=1802)
         (20 @ d(6)).sample(20_000, seed=1)
     pattern = r"rolling dice: ([\d,]+) of 20,000 \((\d+)% of the limit 'work' used\)"

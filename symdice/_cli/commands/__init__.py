@@ -12,8 +12,8 @@ from typing import Any
 import click
 
 import symdice
-from symdice._cli.rolls import DICE
 from symdice._cli.terminal import note
+from symdice._notation.hints import DICE
 from symdice.errors import ProofError, SymdiceError
 
 _SETTINGS: dict[str, Any] = {"help_option_names": ["-h", "--help"], "max_content_width": 100}

@@ -60,15 +60,16 @@ def formula(
       symdice formula 'rolls_to(d6, t)' --only mean --grows t --terms 2
       symdice formula 'nd6' --only pmf --format latex --label eq:sum --name n=N
     """
+    from symdice._api.formula_sheet import Layout, Wishes
     from symdice._cli import formula_sheet
 
     if terms and grows is None:
         raise RuleError("--terms needs the symbol that grows, as in --grows n --terms 2")
     echo = output_format == "csv" or bool(only)
     (roll,) = read_rolls([" ".join(words)], dialect, sweep, echo=echo, substitute=True, given=given)
-    layout = formula_sheet.Layout(
+    layout = Layout(
         options.read_placement(output_format, equations=True, **placement),
         options.read_letters(output_format, renamed),
     )
-    wishes = formula_sheet.Wishes(only, guess, grows, terms or 1)
+    wishes = Wishes(only, guess, grows, terms or 1)
     show(formula_sheet.lines(roll, output_format, digits, wishes, layout))

@@ -136,11 +136,12 @@ def line_of(text: str, position: int) -> int:
 
 def located(error: SymdiceError, text: str, position: int) -> SymdiceError:
     """The error with its line and column, and that line quoted, unless it has them already."""
-    if getattr(error, "is_located", False):
+    if error.line:
         return error
     start = text.rfind("\n", 0, position) + 1
     line = text[start:].partition("\n")[0].replace("\t", " ")
     place = f"line {line_of(text, position)}, column {position - start + 1}"
-    placed = type(error)(str(error_at(line, position - start, f"{place}: {error}")))
-    vars(placed)["is_located"] = True
+    quoting = error_at(line, position - start, f"{place}: {error}")
+    placed = type(error)(str(quoting))
+    placed.excerpt, placed.line = quoting.excerpt, line_of(text, position)
     return placed

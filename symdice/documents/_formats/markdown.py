@@ -32,8 +32,11 @@ from symdice.documents._formats.contents import Contents
 from symdice.documents._formats.yaml import as_yaml
 
 
-def markdown(contents: Contents, link: Callable[[int, str], str]) -> str:
-    """A whole Markdown file. `link` gives a figure's address, from its number and its SVG."""
+def markdown(contents: Contents, link: Callable[[int, str], str] | None) -> str:
+    """A whole Markdown file.
+
+    `link` gives a figure's address, from its number and its SVG. Without it, none is drawn.
+    """
     with spans.writing(apparatus := contents.apparatus()):
         pieces = [*_head(contents), *_Writer(contents.digits, link).pieces(contents.blocks)]
     pieces += (f"[^{i}]: {note}" for i, note in enumerate(apparatus.footnotes, 1))
@@ -50,7 +53,7 @@ def _head(contents: Contents) -> list[str]:
 
 
 class _Writer:
-    def __init__(self, digits: int, link: Callable[[int, str], str]) -> None:
+    def __init__(self, digits: int, link: Callable[[int, str], str] | None) -> None:
         self._digits, self._link = digits, link
         self._tables = self._figures = 0
 
@@ -101,7 +104,10 @@ class _Writer:
                 return "\n".join(markdown_lines(grid, self._digits, f"Table {self._tables}."))
         assert isinstance(block, Figure)
         self._figures += 1
-        number, address = f"Figure {self._figures}", self._link(self._figures, svg_of(block))
+        number = f"Figure {self._figures}"
+        if not self._link:
+            return f"**{number} (not drawn here).** {escape_markdown(block.title)}".rstrip()
+        address = self._link(self._figures, svg_of(block))
         # With its caption in the same paragraph, pandoc gives the image no second one.
         return f"![{number}]({address})\\\n**{number}.** {escape_markdown(block.title)}".rstrip()
 

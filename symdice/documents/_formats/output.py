@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote
 
 from symdice._render import files
@@ -17,7 +18,7 @@ from symdice.errors import RuleError
 ENDINGS = (".tex", ".md", ".qmd", ".html", ".pdf")
 
 
-def export(contents: Contents, format: str, figures: files.PathLike | None) -> str:
+def export(contents: Contents, format: str, figures: files.PathLike | Literal[False] | None) -> str:
     """See `Document.export`."""
     if not isinstance(format, str) or format not in ("latex", "markdown", "html"):
         raise RuleError(
@@ -25,6 +26,8 @@ def export(contents: Contents, format: str, figures: files.PathLike | None) -> s
         )
     if format != "markdown":
         return latex(contents) if format == "latex" else html(contents)
+    if figures is False:
+        return markdown(contents, None)
     if figures is not None and figures != "embed":
         source, pictures = _markdown_with_links(
             contents, files.read_path(figures), "figure", os.fspath(figures)
