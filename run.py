@@ -47,7 +47,8 @@ def build_site() -> None:
     stamp, wanted = WEB / "node_modules/.installed", (WEB / "package-lock.json").read_bytes()
     if not stamp.exists() or stamp.read_bytes() != wanted:
         print("installing the page's packages", file=sys.stderr, flush=True)
-        if subprocess.call([npm, "ci", "--no-audit", "--no-fund"], cwd=WEB, stdout=sys.stderr):
+        command = [npm, "ci", "--no-audit", "--no-fund", "--loglevel=error"]
+        if subprocess.call(command, cwd=WEB, stdout=sys.stderr):
             sys.exit("error: the installation failed, for the reason that npm gives above")
         stamp.write_bytes(wanted)
     print("building the page, which takes a minute the first time", file=sys.stderr, flush=True)
