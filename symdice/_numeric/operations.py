@@ -185,7 +185,12 @@ def _by_runs(steps: Sequence[int], above: Sequence[int], below: Sequence[int]) -
 
 
 def compare(op: str, left: Law, right: Law) -> Law:
-    """1 if the comparison holds and otherwise 0, from the law of the difference.
+    """1 if the comparison holds, and otherwise 0."""
+    return Law.of(0, comparison_weights(op, left, right))
+
+
+def comparison_weights(op: str, left: Law, right: Law) -> list[int]:
+    """The weights with which a comparison fails and holds, from the law of the difference.
 
     The chance is found for ==, < or <=. Each of !=, >= and > is the complement of one of those.
     """
@@ -195,7 +200,7 @@ def compare(op: str, left: Law, right: Law) -> Law:
         gap = add([left, right.mirror])
         chance = gap.pmf(0) if op in ("==", "!=") else gap.at_most(0 if op in ("<=", ">") else -1)
         row = [chance.denominator - chance.numerator, chance.numerator]
-    return Law.of(0, row if op in ("==", "<", "<=") else row[::-1])
+    return row if op in ("==", "<", "<=") else row[::-1]
 
 
 def _weights_by_pairs(op: str, left: Law, right: Law) -> list[int]:

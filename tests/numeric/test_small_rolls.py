@@ -40,9 +40,10 @@ def share(table, test):
 def test_comparisons_match_every_pair(first, second, m, n, bonus):
     a, b = convolved(first, m), convolved(second, n)
     pairs = {(x + bonus, y): a[x] * b[y] for x in a for y in b}
-    for method, holds in COMPARISONS.items():
-        event = getattr(m @ d(first) + bonus, method)(n @ d(second))
-        assert P(event) == share(pairs, lambda pair, holds=holds: holds(*pair))
+    left, right = m @ d(first) + bonus, n @ d(second)
+    for method, holds in [*COMPARISONS.items()] * 2:  # the second time, both laws are at hand
+        event, chance = getattr(left, method)(right), share(pairs, lambda x, f=holds: f(*x))
+        assert (P(event), event.pmf(0)) == (chance, 1 - chance)
 
 
 @pytest.mark.parametrize(("count", "sides"), [(20, 20), (21, 21), (66, 6), (67, 6), (2, 101)])

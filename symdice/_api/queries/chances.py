@@ -9,14 +9,16 @@ from symdice._api.queries.requirements import integer_core
 from symdice._limits.deadline import refuse_if_hopeless, tracked
 from symdice._limits.sizes import require
 from symdice._numeric import windows
-from symdice._numeric.evaluate import measure, sparse_law, support
+from symdice._numeric.evaluate import law, measure, sparse_law, support
+from symdice._numeric.operations import comparison_weights
 from symdice._numeric.sparse import extent, is_tabulated
 from symdice._rules import values
 from symdice._rules.building import dice_verbs
 from symdice._rules.core.constructs import Core
 from symdice._rules.core.lower import lower
 from symdice._rules.outcomes import Outcome, in_table_order, outcome
-from symdice._rules.syntax.nodes import Rule
+from symdice._rules.syntax.nodes import Compare, Rule
+from symdice._rules.visitors import has_result
 from symdice.errors import UnsupportedError
 
 if TYPE_CHECKING:
@@ -41,6 +43,8 @@ def all_chances(rule: Rule) -> dict[Outcome, Expr]:
 
 def chance(rule: Rule, question: "Question", k: Any) -> Expr:
     """The chance of exactly, at least or at most `k`, which may hold symbols."""
+    if question == "pmf" and type(k) is int and k == 1 and (known := _known_comparison(rule)):
+        return reduced_rationals(known[1:], sum(known))[0]
     node = lower(rule)
     if rule.non_integer is not None:
         from symdice._api.queries.chance_formulas import chance_among_names
@@ -59,6 +63,20 @@ def chance(rule: Rule, question: "Question", k: Any) -> Expr:
 
         return chance_formulas.chance(rule, question, at)
     return rational(getattr(windows.law_on(node, at, at), question)(at))
+
+
+def _known_comparison(rule: Rule) -> list[int] | None:
+    """The weights of a comparison of two rolls whose own lists of weights are at hand.
+
+    A grid of matchups compares each roll many times, and building a law for each would be most of
+    the work.
+    """
+    if not isinstance(rule, Compare) or rule.symbols:
+        return None
+    left, right = lower(rule.left), lower(rule.right)
+    if has_result(law, left) and has_result(law, right) and law(left).listed and law(right).listed:
+        return comparison_weights(rule.op, law(left), law(right))
+    return None
 
 
 def _is_absent_name(rule: Rule, k: Any) -> bool:
@@ -87,10 +105,10 @@ def column(node: Core, question: str, low: int, high: int) -> list[Expr]:
         for k, chance in sparse_law(node).between(low, high).chances().items():
             chances[k - low] = chance
         return chances
-    law = windows.law_on(node, low, high)
+    window = windows.law_on(node, low, high)
     if question == "pmf":
-        return reduced_rationals(*law.terms(low, high), law.base)
+        return reduced_rationals(*window.terms(low, high), window.base)
     if question == "at_most":
-        return reduced_rationals(*law.cumulative(low, high), law.base)
-    below, denominator = law.cumulative(low - 1, high - 1)
-    return reduced_rationals([denominator - weight for weight in below], denominator, law.base)
+        return reduced_rationals(*window.cumulative(low, high), window.base)
+    below, denominator = window.cumulative(low - 1, high - 1)
+    return reduced_rationals([denominator - weight for weight in below], denominator, window.base)
