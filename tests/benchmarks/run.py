@@ -5,6 +5,7 @@ import compileall
 import shlex
 import statistics
 import sys
+from math import inf
 from pathlib import Path
 from secrets import randbelow
 
@@ -68,7 +69,10 @@ def family_row(name, options):
 
 
 def command_row(name, options):
-    """Each command runs in turns with `import sympy`, so that both meet the same machine."""
+    """Each command runs in turns with `import sympy`, so that both meet the same machine.
+
+    One that is refused counts as endless.
+    """
     family, multiples = COMMANDS[name], {}
     for index in range(options.inputs):
         arguments = drawn(name, family, options.seed, index, options.inputs)
@@ -76,7 +80,7 @@ def command_row(name, options):
             continue
         ours, base = [], []
         while len(ours) < options.repeats and sum(ours) < 5:
-            ours.append(command_seconds("-m", "symdice", *arguments) or sys.exit(f"{line} fails"))
+            ours.append(command_seconds("-m", "symdice", *arguments) or inf)
             base.append(command_seconds("-c", "import sympy"))
         multiples[line] = min(ours) / min(base)
         print(f"  {line}: {multiples[line]:.2f}", file=sys.stderr, flush=True)
@@ -87,7 +91,7 @@ def command_row(name, options):
         goal = f"{family.at_most}" + ", missed" * (
             median > family.at_most or worst > 2 * family.at_most
         )
-    return name, f"{median:.2f}", f"{worst:.2f}", goal, f"`{slowest}`"
+    return name, f"{median:.2f}", f"{worst:.2f}".replace("inf", "refused"), goal, f"`{slowest}`"
 
 
 def fixed_row(name, options):
