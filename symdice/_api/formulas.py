@@ -64,7 +64,7 @@ def formulas(roll: Distribution, guess: Symbol | None = None) -> dict[str, Formu
     integer_core(rule := rule_of(roll), "a formula")
     if guess is not None and (not isinstance(guess, Symbol) or guess not in rule.symbols):
         raise RuleError(f"`guess` must be a symbol of the roll, not {shown(guess)}")
-    k, found, refused = cache(partial(outcome_symbol, rule)), {}, {}
+    roll, k, found, refused = roll_of(rule), cache(partial(outcome_symbol, rule)), {}, {}
 
     def write(equation: Equation) -> tuple[Equation, Display]:
         return equation, as_display(equation, "markdown", DEFAULT_DIGITS, Layout(Placement(), {}))
@@ -72,12 +72,12 @@ def formulas(roll: Distribution, guess: Symbol | None = None) -> dict[str, Formu
     def refuse(name: str, error: SymdiceError) -> None:
         refused[name] = Formula("refused", None, "", str(error))
 
-    if rounded := moments_if_rounded(roll_of(rule)):
+    if rounded := moments_if_rounded(roll):
         for name in ("generating function", "mean", "variance", "recurrence"):
             near = f"; it is {rounded[name]}" if name in rounded else ""
             refuse(name, LimitError(f"this would have numbers of hundreds of digits or more{near}"))
     wishes = Wishes(None, guess and guess.name, is_too_long=bool(rounded))
-    written, standing = written_formulas(roll_of(rule), k, wishes, write, refuse)
+    written, standing = written_formulas(roll, k, wishes, write, refuse)
     groups: list[list[tuple[Equation, Display]]] = []
     for equation, display in written:
         if not equation.name.startswith("initial"):

@@ -71,6 +71,10 @@ class Extent(NamedTuple):
     def is_finite(self) -> bool:
         return self.low is not None and self.high is not None
 
+    def spans_less_than(self, width: int) -> bool:
+        """Whether both bounds are known, and lie less than this far apart."""
+        return self.is_finite and self.high - self.low < width
+
 
 _UNKNOWN = Extent()
 

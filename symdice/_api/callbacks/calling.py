@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from functools import partial
 from inspect import CO_VARARGS, signature
 from types import FunctionType
 from typing import Any, TypeVar
@@ -74,20 +75,20 @@ def on_each(function: Callable[..., T], example: object) -> Callable[[Sequence[A
     >>> on_each(lambda a, b: a - b, ())([(5, 2), (1, 1)])
     [3, 0]
     """
-    spread = tuple if isinstance(example, tuple) and takes_parts(function) else None
-    function = guarded(function)
+    is_spread = isinstance(example, tuple) and takes_parts(function)
+    return partial(results_of, guarded(function), is_spread)
 
-    def results_for(outcomes: Sequence[Any]) -> list[T]:
-        results = []
-        try:
-            for x in outcomes:
-                results.append(function(*x) if type(x) is spread else function(x))
-        except Exception as error:
-            note_argument(error, x)
-            raise
-        return results
 
-    return results_for
+def results_of(function: Callable[..., T], is_spread: bool, outcomes: Sequence[Any]) -> list[T]:
+    """The function's result for each outcome in turn. An error gets a note of its argument."""
+    results, spread = [], tuple if is_spread else None
+    try:
+        for x in outcomes:
+            results.append(function(*x) if type(x) is spread else function(x))
+    except Exception as error:
+        note_argument(error, x)
+        raise
+    return results
 
 
 def takes_parts(function: Callable[..., Any]) -> bool:

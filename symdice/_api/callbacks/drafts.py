@@ -18,7 +18,7 @@ from operator import add, floordiv, mod, mul, sub
 from typing import Any, NamedTuple, TypeVar
 
 from symdice._api.callbacks.branches import are_plain, branch_for
-from symdice._api.callbacks.calling import note_argument, takes_parts, then_depth
+from symdice._api.callbacks.calling import results_of, takes_parts, then_depth
 from symdice._api.callbacks.sources import finite_outcomes
 from symdice._api.callbacks.throws import index_die, separated
 from symdice._api.callbacks.watching import watched_like_caller
@@ -116,15 +116,11 @@ def then(roll: RollHandle, follow: Any) -> Draft | Rule | None:
         return None
     throw, shown, example, is_throw, height = listing
     outcomes = shown if is_throw else sorted(set(shown))
-    spread = tuple if type(example) is tuple and takes_parts(follow) else None
-    follow, results = watched_like_caller(follow), []
+    is_spread = type(example) is tuple and takes_parts(follow)
+    follow = watched_like_caller(follow)
     depth[0] += 1
     try:
-        for x in outcomes:
-            results.append(follow(*x) if type(x) is spread else follow(x))
-    except Exception as error:
-        note_argument(error, x)
-        raise
+        results = results_of(follow, is_spread, outcomes)
     finally:
         depth[0] -= 1
 
@@ -210,8 +206,7 @@ def _seems_small(throw: Rule) -> bool:
         return isinstance(throw, nodes.Die) and has_fixed_outcomes(lower(throw))
     if throw.non_integer is not None:
         return True
-    bounds = extent(lower(throw))
-    return bounds.is_finite and bounds.high - bounds.low < _MOST_OUTCOMES
+    return extent(lower(throw)).spans_less_than(_MOST_OUTCOMES)
 
 
 def is_short(value: Any) -> bool:

@@ -59,9 +59,7 @@ def _has_quick_law(node: Core, levels: int = _FEW_LEVELS) -> bool:
             parts = branches.held_parts
         case _:
             return False
-    if not levels or len(parts) > _FEW_PARTS:
-        return False
-    if not (bounds := extent(node)).is_finite or bounds.high - bounds.low > _NARROW:
+    if not levels or len(parts) > _FEW_PARTS or not extent(node).spans_less_than(_NARROW + 1):
         return False
     return all(_has_quick_law(part, levels - 1) for part in parts)
 

@@ -80,12 +80,6 @@ def span(node: Core, low: int | None, high: int | None, most: int = 20_000) -> t
     return start, end
 
 
-def _is_narrow(node: Core) -> bool:
-    """Whether the roll's bounds alone show that it has few enough outcomes for a table."""
-    bounds = extent(node)
-    return bounds.is_finite and bounds.high - bounds.low < limit("rows")
-
-
 def _is_bulky(node: Core, rows: int) -> bool:
     """Whether this many of a finite roll's fractions come to too many digits."""
     bits = sum(e * sum(f).bit_length() for f, e in law(node).numerator.items())
@@ -112,7 +106,8 @@ def table(
     node = concrete_core(rule, "a table")
     if rows := far_apart.outcomes([node], low, high, span):
         return of_far_outcomes(rule, rows, ask, title)
-    if low is None and high is None and not (_is_narrow(node) or rounded_moments.are_rounded(rule)):
+    is_narrow = extent(node).spans_less_than(limit("rows"))
+    if low is None and high is None and not (is_narrow or rounded_moments.are_rounded(rule)):
         # The spread is known without the chances.
         require("rows", isqrt(int(moments.variance(rule))), "a table of outcomes this far apart")
     low, high = span(node, low, high)

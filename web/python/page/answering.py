@@ -69,7 +69,7 @@ def _fill_odds(found: Answer, question: Question, program: Program, values: dict
         found["file"] = (swept or table).export("csv") + "\n"
         return
     found["odds"] = odds = views.odds(table)
-    if odds["heading"] == "event":
+    if views.are_events(table):
         odds["title"] = "Chance of each event"
     elif not views.has_order(table) and question["ask"] != "pmf":
         found["notes"].append("Names and tuples have no order, so each has just its own chance.")
@@ -78,7 +78,7 @@ def _fill_odds(found: Answer, question: Question, program: Program, values: dict
     odds["title"] += _where(values)
     if len(rolls) > 1 and question["ask"] != "pmf":  # only this table has the tails and means
         exactly = views.side_by_side(rolls, "pmf", *view[1:])
-        found["odds"]["facts"] = views.odds(exactly)["facts"]
+        odds["facts"] = views.odds(exactly)["facts"]
     if swept:
         is_grid = len(rolls) == 1 and len(swept.columns) > 2
         found["matchup"] = views.odds(swept, "grid" if is_grid else "curve")
