@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 import click
@@ -63,12 +64,23 @@ def read_named_rolls(
 
 
 def _compiled_with_name(text: str, dialect: str | None) -> tuple[str, CompiledRoll]:
-    try:
+    """A name is looked for first, since a tool takes all after the 2 of `2 swords` for a comment.
+
+    The colon is part of such a comment if no roll follows it, or if all the dice come before it.
+    """
+    if not (named := _NAMED.fullmatch(text)):
         return "", compile_roll(text, dialect)
+    name, rest = named.groups()
+    if DICE.search(name) and not DICE.search(rest):
+        with suppress(NotationError):
+            return "", compile_roll(text, dialect)
+    try:
+        return name, compile_roll(rest, dialect)
     except NotationError:
-        if not (named := _NAMED.fullmatch(text)):
-            raise
-    return named[1], compile_roll(named[2], dialect)
+        with suppress(NotationError):
+            if DICE.search(name):
+                return "", compile_roll(text, dialect)
+        raise
 
 
 def read_rolls(

@@ -50,6 +50,27 @@ def test_csv_without_tails(name):
     assert command(f"{line} --no-tails")[1].splitlines() == rows
 
 
+@pytest.mark.parametrize("dialect", ["roll20", "avrae"])
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("2 swords: 2d6", "2 swords,7,"),
+        ("2 swords: 5", "2 swords,5,"),
+        ("2d6 sword: 2d6+3", "2d6 sword,10,"),
+        ("2d6 fire: hot", "2d6,7,"),
+        ("2d6 fire: and d4 more", "2d6,7,"),
+    ],
+)
+def test_a_name_is_not_taken_for_a_roll_with_a_comment(dialect, text, row):
+    out = command(f"summary '{text}' --dialect {dialect} --format csv")[1]
+    assert out.splitlines()[1].startswith(row)
+
+
+def test_a_mistake_after_a_name_is_not_taken_for_a_comment():
+    status, _, message = command("summary '2 swords: 2d6+' --dialect roll20")
+    assert status == 2 and "ends too soon" in message
+
+
 def test_notes_go_to_stderr():
     _, out, err = command("pmf '8d6>=5' --format csv")
     assert "Avrae reads" in err and "counting the dice" in err and out.startswith("outcome,")

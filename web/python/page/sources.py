@@ -20,6 +20,7 @@ from symdice import Distribution, SymdiceError, SymdiceWarning
 from symdice.errors import NotationError, RuleError
 
 _NAMED = re.compile(r"([^:{}\[\]#]+):(.*)")
+_DICE = re.compile(r"(?<![a-z])[dw][\d%f{(]", re.IGNORECASE)
 _FILE_NAME = "<your code>"
 _MOST_PRINTED = 20_000
 
@@ -96,14 +97,18 @@ def _read_lines(program: Program, text: str, dialect: str | None) -> None:
 
 
 def _read_line(line: str, dialect: str | None, notes: list[str]) -> tuple[str, Distribution]:
-    """A name is looked for first, since some dialects take all after `2 swords` for a comment."""
+    """A name is looked for first, since some dialects take all after `2 swords` for a comment.
+
+    Only a line with dice before its colon can be a roll and a comment.
+    """
     if not (named := _NAMED.fullmatch(line)):
         return "", symdice.parse(line, dialect, note=notes.append)
     try:
         return named[1].strip(), symdice.parse(named[2], dialect, note=notes.append)
     except NotationError:
         with suppress(NotationError):
-            return "", symdice.parse(line, dialect, note=notes.append)
+            if _DICE.search(named[1]):
+                return "", symdice.parse(line, dialect, note=notes.append)
         raise
 
 
