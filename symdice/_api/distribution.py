@@ -729,7 +729,7 @@ class Joint:
         """
         test, wanted = read_condition(condition, counts, self.names)
         if test is not None and not wanted:
-            chance = self._counts.listed_chance(test)
+            chance = self._counts.direct_chance(test)
             return roll_of(self._counts.scored(test)).pmf(1) if chance is None else chance
         from symdice._api.queries import joint as joint_queries
 

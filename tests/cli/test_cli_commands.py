@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -143,6 +144,7 @@ def test_missing_glyphs_get_one_note():
     ["explain d4 --samples 9 -o ~/r.md", "plot d4 -o ~/r.tex", "derive dice-pools --out ~/notes"],
 )
 def test_every_file_written_is_named(tmp_path, monkeypatch, line):
+    import_module("matplotlib.font_manager")  # which keeps a list of fonts in the home folder
     for variable in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(variable, str(tmp_path / "home"))
     status, out, err = command(line, tmp_path)

@@ -1,4 +1,4 @@
-"""Three things that the paths through a function show (see `concolic`).
+"""Four things that the paths through a function show (see `concolic`).
 
 Each raises `NotLinear` if a path cannot be followed, or if calls on real integers contradict it.
 """
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product
 from typing import Any, NamedTuple
 
-from symdice._algebra.intervals import EVERYTHING
+from symdice._algebra.intervals import EVERYTHING, Interval
 from symdice._api.callbacks.concolic import (
     AffineForm,
     Answers,
@@ -22,13 +22,14 @@ from symdice._api.callbacks.concolic import (
     paths,
 )
 from symdice._limits.deadline import OutOfTime, poll
-from symdice._rules.syntax.recorded import dot, point_on_ray
+from symdice._rules.syntax.recorded import LinearBound, dot, is_within, point_on_ray
 from symdice._serialize.tags import stored
 
 SPOT_CHECKS = (*range(6), 10, 31, 100, 1001)
 """The values of an unknown at which a conclusion is compared with a real call."""
 _WHAT = "following a function of counts"
 _MOST_LEAVES = 150
+_LONGEST_PATH = 1000
 
 
 def linear_tail(
@@ -116,6 +117,34 @@ def _subtree(leaves: Sequence[_Leaf], depth: int) -> Decision | bool:
     holding = [leaf for leaf in leaves if leaf[0][depth][1]]
     failing = [leaf for leaf in leaves if not leaf[0][depth][1]]
     return Decision(form, test, _subtree(holding, depth + 1), _subtree(failing, depth + 1))
+
+
+def regions_by_answer(
+    condition: Callable[..., bool],
+    span: Callable[[LinearForm], Interval],
+    points: Sequence[tuple[int, ...]],
+    most: int,
+) -> dict[bool, list[list[LinearBound]]]:
+    """The regions where a condition holds and those where it fails, if there are not too many.
+
+    Each point at which every form is within its `span` lies in just one. The `points` are some of
+    those, for spot checks.
+
+    >>> regions_by_answer(lambda a, b: a > 2 and b <= a, lambda _: EVERYTHING, [(3, 1)], 10)[True]
+    [[((1, 0), 3, None), ((1, -1), 0, None)]]
+    """
+    regions: dict[bool, list[list[LinearBound]]] = {True: [], False: []}
+    unknowns, start = partly_unknown([None] * len(points[0])), Intervals(span, _LONGEST_PATH)
+    for number, path in enumerate(paths(condition, unknowns, start)):
+        if not path.followed or number == most:
+            raise NotLinear
+        regions[path.value].append([(x, *ends) for x, ends in path.condition.intervals.items()])
+
+    def model(*point: int) -> bool:
+        return any(all(is_within(point, bound) for bound in region) for region in regions[True])
+
+    _require_agreement(condition, model, iter(points))
+    return regions
 
 
 def _grid(arity: int, most: int) -> Iterator[tuple[int, ...]]:

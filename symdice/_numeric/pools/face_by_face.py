@@ -137,7 +137,9 @@ class Sweep:
         self.mass: Any = prod([batch.mass for batch in pool])
         digits = size or sum(map(abs, self._gaps)) * (max(running) - min(running)) + 1
         held = min(depth - 1 - weights[: depth - 1].count(0), 20)  # the ranks that count in a state
-        sparse_steps = 30 + min(digits, comb(len(values) + held - 1, held)) // 2
+        # A table has at most one sum for each multiset of faces, here averaged over the states.
+        multisets = comb(len(values) + held, held + 1) // (len(values) * (held + 1))
+        sparse_steps = 60 + min(digits // 2, 2 * multisets)
         self._width = self.mass.bit_length() // 8 + 1 if type(self.mass) is int else 0
         packed_steps = 3 + self._width * digits // 400
         if self._width > _WIDEST_DIGIT or digits > _MOST_DIGITS or packed_steps > sparse_steps:

@@ -93,6 +93,8 @@ def _bound(
             return function
     places = [names.index(name) for name in by_position]
     keywords = [(name, names.index(name)) for name in named if name not in by_position]
+    if takes_any_name and not places:
+        return lambda *counts: function(**dict(zip(names, counts, strict=True)))
     return lambda *counts: function(
         *[counts[i] for i in places], **{name: counts[i] for name, i in keywords}
     )
@@ -122,6 +124,15 @@ class CountCondition:
                 return False
         result = self._test(*counts)
         return result if type(result) is bool else truth(result)
+
+    def by_bounds(self, *counts: Any) -> bool:
+        """The same test, where values with no gap between them take two comparisons in all."""
+        for place, listed in self._allowed:
+            if not (listed and listed[0] <= counts[place] <= listed[-1]):
+                return False
+            if listed[-1] - listed[0] >= len(listed) and counts[place] not in listed:
+                return False
+        return truth(self._test(*counts))
 
     def weight_passing(self, weights: Mapping[Counts, int]) -> int:
         """The weight of all the counts that pass, which are tried in rising order."""

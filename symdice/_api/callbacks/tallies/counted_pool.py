@@ -4,13 +4,20 @@ import pickle
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from sympy import Expr, S, Symbol
 
 from symdice._algebra.rationals import ratio, rational
 from symdice._api.callbacks.concolic import NotLinear
-from symdice._api.callbacks.linearity import Decision, affine_coefficients, decision_tree
+from symdice._api.callbacks.linearity import (
+    Decision,
+    affine_coefficients,
+    decision_tree,
+    regions_by_answer,
+)
 from symdice._api.callbacks.tallies import periodic, pieces, rays
 from symdice._api.callbacks.tallies.arguments import CountCondition, Function, require_counts
 from symdice._api.callbacks.tallies.kinds import Kinds
@@ -20,6 +27,7 @@ from symdice._api.callbacks.unbounded import RULED_OUT
 from symdice._api.construction.validation import substituted, validated
 from symdice._api.queries.requirements import new_variable
 from symdice._limits.deadline import OutOfTime, suppress_unless_late
+from symdice._numeric.joint import regions
 from symdice._rules import assumptions, outcomes, values
 from symdice._rules.building import arithmetic, dice_verbs, face_tables
 from symdice._rules.core.constructs import Loop, like_dice
@@ -36,6 +44,7 @@ from symdice._rules.syntax.recorded import CountFunction, CountPieces
 from symdice.errors import LimitError, RuleError, UnsupportedError
 
 _MOST_DICE_TO_LIST = 200
+_STEPS_TO_TRACE, _STEPS_PER_PATH, _MOST_PATHS = 15_000, 2000, 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,12 +107,17 @@ class CountedPool:
         is_plain = not (self.conditions or self.pool.symbols or isinstance(member, Loop))
         return is_plain and size > _MOST_DICE_TO_LIST
 
-    def listed_chance(self, test: CountCondition) -> Expr | None:
+    def direct_chance(self, test: CountCondition) -> Expr | None:
         """The chance of a test on bounded counts with no symbols or conditions, and else None.
 
         No rule is kept, so the test need not be recorded as a table.
         """
-        if self.is_conditional or self.pool.symbols or self._is_large():
+        if self.is_conditional or self.pool.symbols:
+            return None
+        with suppress(NotLinear, UnsupportedError):
+            if (chance := self._chance_by_regions(test)) is not None:
+                return rational(chance)
+        if self._is_large():
             return None
         try:
             joint = rays.joint_law(self.pool, self._kinds)
@@ -113,6 +127,21 @@ class CountedPool:
             return None
         ((starts, _),) = joint.parts
         return rational(ratio(test.weight_passing(starts.weights), starts.mass))
+
+    def _chance_by_regions(self, test: CountCondition) -> Fraction | None:
+        """From where the test holds, or fails, if that is quicker than trying all the counts."""
+        batch = regions.as_batch(lowered_counts(self.pool, self._kinds), len(self.kinds))
+        if not batch or (steps := regions.steps_to_list(batch)) < _STEPS_TO_TRACE:
+            return None
+        most = min(steps // _STEPS_PER_PATH, _MOST_PATHS)
+        by_answer = regions_by_answer(
+            test.by_bounds, partial(regions.span, batch), regions.some_counts(batch), most
+        )
+        answer = len(by_answer[True]) <= len(by_answer[False])
+        if regions.steps_within(batch, by_answer[answer]) > steps:
+            return None
+        chance = regions.chance_within(batch, by_answer[answer])
+        return chance if answer else 1 - chance
 
     def scored(self, function: Function) -> Rule:
         """The roll whose outcome is a function of all the counts, given the conditions."""
