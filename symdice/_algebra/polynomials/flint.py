@@ -49,13 +49,24 @@ def product_steps(factors: Sequence[tuple[Sequence[int], int]], size: int, bits:
 
 
 def _power_steps(f: Sequence[int], exponent: int, size: int, bits: int) -> tuple[int, int]:
-    """Estimates for the whole power, and for its first `size` coefficients alone.
-
-    FLINT has Miller's recurrence only for the whole, and otherwise squares repeatedly.
+    """Estimates for a power by Miller's recurrence, which FLINT has only for the whole, and for
+    its first `size` coefficients by squaring.
     """
-    whole, by_squaring = exponent * (len(f) - 1) + 1, 1 + bits // 40
-    by_recurrence = 1 + len(f) * (1000 + bits) // 4000
-    return whole * min(by_recurrence, by_squaring), size * 2 * by_squaring
+    whole = exponent * (len(f) - 1) + 1
+    return whole * (1 + len(f) * (1000 + bits) // 4000), min(whole, 2 * size) * (1 + bits // 40)
+
+
+def _power(coefficients: Sequence[int], exponent: int, size: int, bits: int) -> Any:
+    """At least the first `size` coefficients. Left to choose, FLINT can take six times as long."""
+    power = base = _library().fmpz_poly(list(coefficients))
+    by_recurrence, by_squaring = _power_steps(coefficients, exponent, size, bits)
+    if by_recurrence < by_squaring and can_multiply(exponent * base.degree() + 1, bits):
+        return base**exponent
+    for bit in f"{exponent:b}"[1:]:
+        poll(WHAT)
+        power = power.mul_low(power, size)
+        power = power.mul_low(base, size) if bit == "1" else power
+    return power
 
 
 def product(factors: Sequence[tuple[Sequence[int], int]], size: int, bits: int) -> list[int]:
@@ -67,14 +78,7 @@ def product(factors: Sequence[tuple[Sequence[int], int]], size: int, bits: int) 
     refuse_if_too_long(2 * product_steps(factors, size, bits), WHAT)
     for coefficients, exponent in factors:
         poll(WHAT)
-        factor = _library().fmpz_poly(list(coefficients))
-        if exponent > 1:
-            length = exponent * factor.degree() + 1
-            whole, first = _power_steps(coefficients, exponent, size, bits)
-            if length <= size or (whole < first and can_multiply(length, bits)):
-                factor **= exponent
-            else:
-                factor = factor.pow_trunc(exponent, size)
+        factor = _power(coefficients, exponent, size, bits)
         total = factor if total is None else total.mul_low(factor, size)
     assert total is not None
     leading = list(map(int, polled(total.truncate(size).coeffs(), WHAT)))
