@@ -15,9 +15,10 @@ from lark import Token, Tree
 from sympy import Expr, Symbol
 
 from symdice._api.construction.handles import rule_of
+from symdice._api.construction.recent import Recent
 from symdice._api.distribution import Distribution, roll_of
 from symdice._limits.deadline import request
-from symdice._limits.sizes import require
+from symdice._limits.sizes import has_default_limits, require
 from symdice._notation import arithmetic, hints, lint, parser, pool_functions, preprocessor, stats
 from symdice._notation.builder import Builder
 from symdice._notation.diagnostics import FixItError
@@ -25,13 +26,18 @@ from symdice._notation.dialects.base import Dialect
 from symdice._notation.dialects.registry import TOOLS, dialect_named
 from symdice._notation.dialects.tool import ToolDialect
 from symdice._notation.grammar import function_names, grammar
-from symdice._rules.building import substitution
+from symdice._numeric.sparse import extent
+from symdice._rules.building import common_parts, substitution
+from symdice._rules.core.lower import lower
 from symdice._rules.dag import Node, leaves, walk
 from symdice._rules.syntax import nodes
 from symdice._rules.values import shown
 from symdice.errors import NotationError, RuleError
 
 _Compile = Callable[[str], Distribution]
+_recent = Recent()
+"""Small rolls that were read lately, since a script often reads the same text many times."""
+_BYTES_PER_TEXT, _BYTES_PER_OUTCOME = 10_000, 500
 
 
 class CompiledRoll(NamedTuple):
@@ -65,6 +71,17 @@ def compile_roll(text: str, dialect_name: str | None = None, compares: bool = Tr
     """The roll and its notes. If it `compares`, those say where a tool would differ."""
     dialect = dialect_named(dialect_name)
     tools = TOOLS if compares and not dialect.imitates_a_tool else ()
+    if type(text) is not str or not has_default_limits():
+        return _compiled_or_refused(text, dialect, tools)
+    if not (compiled := _recent.get(key := (text, dialect, tools))):
+        compiled = _compiled_or_refused(text, dialect, tools)
+        if common_parts.is_small_sum(rule := rule_of(compiled.roll)):
+            size = _BYTES_PER_TEXT + len(text) + _BYTES_PER_OUTCOME * extent(lower(rule)).outcomes
+            _recent.put(key, CompiledRoll(roll_of(rule), compiled.notes), size)
+    return compiled
+
+
+def _compiled_or_refused(text: str, dialect: Dialect, tools: Sequence[ToolDialect]) -> CompiledRoll:
     notes: list[str] = []
 
     def compile_fix(fix: str) -> Distribution:

@@ -154,16 +154,19 @@ def _tabulated_law(node: Core) -> Law:
 
 def _mixed_law(node: core.Bind) -> Law:
     """Branches that differ only by a bonus are taken as one roll, plus a bonus that is rolled."""
-    bonuses: dict[Core | None, Counter[int]] = defaultdict(Counter)
-    for branch, weight in branch_shares(node).weights.items():
-        roll, bonus = _without_bonus(branch)
-        bonuses[roll][bonus] += weight
+    shares, alike = branch_shares(node).weights, defaultdict(list)
+    for branch in shares:
+        alike[_without_bonus(branch)[0]].append(branch)
     parts = []
-    for roll, weights in tracked(bonuses.items(), "following each outcome"):
-        part = Law(0) if roll is None else law(roll)
-        if len(weights) > 1 or 0 not in weights:
-            part = operations.add([part, Law.of_weights(weights)])
-        parts.append((part, weights.total()))
+    for roll, branches in tracked(alike.items(), "following each outcome"):
+        if len(branches) == 1:
+            parts.append((law(branches[0]), shares[branches[0]]))
+            continue
+        bonuses = Counter[int]()
+        for branch in branches:
+            bonuses[_without_bonus(branch)[1]] += shares[branch]
+        part = operations.add([Law(0) if roll is None else law(roll), Law.of_weights(bonuses)])
+        parts.append((part, bonuses.total()))
     return operations.mix(parts)
 
 

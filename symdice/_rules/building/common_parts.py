@@ -8,13 +8,15 @@ those limits apply to them.
 True
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 from symdice._limits.sizes import has_default_limits
-from symdice._rules.syntax.nodes import Const, Die, Keep, Match, Repeat, Rule, Sides
+from symdice._rules.syntax.nodes import Add, Const, Die, Keep, Match, Negate, Repeat, Rule, Sides
 from symdice._rules.values import Whole
 
-_LARGEST, _HANDFUL = 100, 20
+_LARGEST, _HANDFUL, _FEW_TERMS = 100, 20, 4
 
 
 def constant(value: Whole) -> Const:
@@ -28,6 +30,15 @@ def plain_die(sides: Whole) -> Die:
 def shared(rule: Rule) -> Rule:
     """An equal rule that was met earlier, if this is a common one."""
     return _first_met(rule) if _is_common(rule) else rule
+
+
+def is_small_sum(rule: Rule) -> bool:
+    """Whether this adds and subtracts at most a few common parts and small numbers."""
+    terms = rule.children if type(rule) is Add else (rule,)
+    parts: Iterator[Any] = (x.children[0] if type(x) is Negate else x for x in terms)
+    return len(terms) <= _FEW_TERMS and all(
+        _is_small(part.value) if type(part) is Const else _is_common(part) for part in parts
+    )
 
 
 def _is_common(rule: Rule) -> bool:
