@@ -587,7 +587,7 @@ class Distribution(Queryable):
         return _pool(size, self._rule)
 
     def _compared(self, op: str, other: Any) -> "Distribution":
-        if isinstance(other, Expr | Real | Decimal) and type(other) is not int:
+        if type(other) not in (int, Distribution) and isinstance(other, Expr | Real | Decimal):
             bound: Rule = Const(values.bound(other, "a bound"))
         elif self._rule.non_integer is not None:
             bound = rule_or_outcome(other, "a roll")

@@ -208,16 +208,15 @@ def _weights_by_pairs(op: str, left: Law, right: Law) -> list[int]:
 
     Each outcome on the right meets the weight of the left at it, or a running total up to it.
     """
-    meets, offset = left.listed, right.shift - left.shift - (op in ("<", ">="))
-    whole, beyond = sum(meets), 0
+    meets, row = left.listed, right.listed
+    whole, beyond, offset = sum(meets), 0, right.shift - left.shift - (op in ("<", ">="))
     if op not in ("==", "!="):
         meets, beyond = tuple(accumulate(meets)), whole
     start, end = max(-offset, 0), max(len(meets) - offset, 0)
-    overlap = right.listed[start:end]
-    first = start + offset
-    passing = sum(dense.termwise_product(overlap, meets[first : first + len(overlap)]))
-    passing += beyond * sum(right.listed[end:])
-    return [whole * sum(right.listed) - passing, passing]
+    overlap = row[start:end]
+    passing = sum(dense.termwise_product(overlap, meets[start + offset :][: len(overlap)]))
+    passing += beyond * sum(row[end:])
+    return [whole * sum(row) - passing, passing]
 
 
 def maximum(a: Law, b: Law) -> Law:

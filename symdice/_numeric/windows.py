@@ -13,10 +13,12 @@ from symdice._numeric.evaluate import (
     support,
 )
 from symdice._numeric.law import Law
-from symdice._numeric.sparse import has_far_steps, is_sparse, is_tabulated
+from symdice._numeric.sparse import extent, has_far_steps, is_sparse, is_tabulated
 from symdice._numeric.sparse_law import SparseLaw
 from symdice._rules.core.constructs import Core
+from symdice._rules.visitors import memoized_visitor
 
+_NARROW = 400
 _FIRST_REACH = 32
 """How far from the bounded end of a roll the search for a quantile first looks."""
 
@@ -42,6 +44,13 @@ def law_on(node: Core, low: int, high: int) -> Law:
     widest = censored(node, around(low, high))
     node.memo["window"] = low, high, widest
     return widest
+
+
+@memoized_visitor
+def short_law(node: Core) -> Law | None:
+    """The whole law, if it is narrow and no window of it would be cheaper."""
+    is_short = extent(node).spans_less_than(_NARROW) and not gains_by_censoring(node)
+    return law(node) if is_short else None
 
 
 def _margin(edge: int, origin: int | None) -> int:

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Expr, S
 
-from symdice._algebra.rationals import rational, reduced_rationals
+from symdice._algebra.rationals import ratio, rational, reduced_rationals
 from symdice._api.queries.requirements import integer_core
 from symdice._limits.deadline import refuse_if_hopeless, tracked
 from symdice._limits.sizes import require
 from symdice._numeric import windows
-from symdice._numeric.evaluate import law, measure, sparse_law, support
+from symdice._numeric.evaluate import measure, sparse_law, support
 from symdice._numeric.operations import comparison_weights
 from symdice._numeric.sparse import extent, is_tabulated
 from symdice._rules import values
@@ -18,7 +18,6 @@ from symdice._rules.core.constructs import Core
 from symdice._rules.core.lower import lower
 from symdice._rules.outcomes import Outcome, in_table_order, outcome
 from symdice._rules.syntax.nodes import Compare, Rule
-from symdice._rules.visitors import has_result
 from symdice.errors import UnsupportedError
 
 if TYPE_CHECKING:
@@ -43,8 +42,8 @@ def all_chances(rule: Rule) -> dict[Outcome, Expr]:
 
 def chance(rule: Rule, question: "Question", k: Any) -> Expr:
     """The chance of exactly, at least or at most `k`, which may hold symbols."""
-    if question == "pmf" and type(k) is int and k == 1 and (known := _known_comparison(rule)):
-        return reduced_rationals(known[1:], sum(known))[0]
+    if question == "pmf" and type(k) is int and k == 1 and (known := _short_comparison(rule)):
+        return rational(ratio(known[1], sum(known)))
     node = lower(rule)
     if rule.non_integer is not None:
         from symdice._api.queries.chance_formulas import chance_among_names
@@ -65,18 +64,17 @@ def chance(rule: Rule, question: "Question", k: Any) -> Expr:
     return rational(getattr(windows.law_on(node, at, at), question)(at))
 
 
-def _known_comparison(rule: Rule) -> list[int] | None:
-    """The weights of a comparison of two rolls whose own lists of weights are at hand.
+def _short_comparison(rule: Rule) -> list[int] | None:
+    """The weights with which a comparison of two narrow rolls fails and holds.
 
-    A grid of matchups compares each roll many times, and building a law for each would be most of
-    the work.
+    A grid of matchups compares each roll many times, and to lower each comparison and give it a
+    law would be most of the work.
     """
     if not isinstance(rule, Compare) or rule.symbols:
         return None
-    left, right = lower(rule.left), lower(rule.right)
-    if has_result(law, left) and has_result(law, right) and law(left).listed and law(right).listed:
-        return comparison_weights(rule.op, law(left), law(right))
-    return None
+    left = windows.short_law(lower(rule.left))
+    right = left and windows.short_law(lower(rule.right))
+    return comparison_weights(rule.op, left, right) if left and right else None
 
 
 def _is_absent_name(rule: Rule, k: Any) -> bool:

@@ -58,7 +58,7 @@ def _is_fraction(rule: Rule) -> bool:
 
 
 def _has_a_fraction(rule: Rule) -> bool:
-    return any(map(_is_fraction, rule.terms if isinstance(rule, Add) else (rule,)))
+    return any(map(_is_fraction, rule.terms)) if isinstance(rule, Add) else _is_fraction(rule)
 
 
 def _fraction_apart(rule: Rule) -> tuple[Rule, Any]:
