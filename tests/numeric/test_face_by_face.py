@@ -145,3 +145,16 @@ def test_unordered_modifiers_agree_with_the_pipeline(dialect, count, data):
     with patch.object(unordered, "total", lambda *_: None):
         expected = answer()
     assert answer() == expected
+
+
+@pytest.mark.parametrize("cut", ["kh2", "kl2", "dl1", "dh1"])
+@pytest.mark.parametrize("throw", ["r1", "r3", "r<3", "xo1", "xo"])
+def test_a_throw_after_a_cut_agrees_with_the_pipeline(cut, throw):
+    with patch.object(unordered, "total", lambda *_: None):
+        expected = parse(f"4d3{cut}{throw}", "foundry").pmfs(0, 20)
+    assert parse(f"4d3{cut}{throw}", "foundry").pmfs(0, 20) == expected
+
+
+def test_many_dice_kept_and_then_rerolled():
+    in_verbs = (12 @ d(10)).keep_highest(8).reroll(1)
+    assert parse("12d10kh8r1", "foundry").chances() == in_verbs.chances()

@@ -6,6 +6,7 @@ reroll or an explosion, and the last changes to what each face is worth are one 
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import comb
 from typing import Any
 
@@ -19,7 +20,7 @@ from symdice._rules.core import constructs as core
 from symdice._rules.core.constructs import Core
 from symdice._rules.core.functions import IDENTITY, ZERO, Summed
 from symdice._rules.core.keeps import size_after
-from symdice._rules.syntax.modifiers import Credit, Mark, Rethrow, Select
+from symdice._rules.syntax.modifiers import Credit, Mark, Pick, Rethrow, Select
 from symdice._rules.syntax.nodes import Clamp, Cut, Match
 
 
@@ -34,7 +35,7 @@ def total(throw: core.Throw, rolls: Mapping[Core, Measure[Any]]) -> Core | None:
     faces = {face for group in groups for face in rolls[group.member].weights}
     for clamp in (step for step in throw.steps if isinstance(step, Clamp)):
         faces |= {*map(clamp, faces)}
-    steps, worth = _without_last_worths(throw.steps, faces)
+    steps, worth = _without_last_worths(_without_idle_overrun(throw.steps, faces), faces)
     counts = [group.count.value for group in groups if isinstance(group.count, core.Constant)]
     die, first = groups[0].member, steps[0] if steps else None
     is_capped = isinstance(first, Rethrow) and first.cap and not (first.extra or first.repeats)
@@ -102,6 +103,22 @@ def _passed_over(count: int, cap: int, passed: Measure[int]) -> dict[int, int]:
         if ways:
             weights[number] = ways * power(passed.total, count - number - picked)
     return weights
+
+
+def _without_idle_overrun(
+    steps: Sequence[core.PoolStep], faces: set[int]
+) -> Sequence[core.PoolStep]:
+    """A step after a first cut cannot overrun, if it picks only the face that the cut likes least.
+
+    Where a kept die shows that face, so does each dropped one. Earlier dice go first, so the last
+    die is not among them.
+    """
+    match steps:
+        case [Select(Pick((), highest, lowest), keep), Rethrow(pick, overruns=True) as step, *rest]:
+            worst = min(faces) if keep == bool(highest) else max(faces)
+            if not (highest and lowest) and {*filter(pick.has, faces)} <= {worst}:
+                return steps[0], replace(step, overruns=False), *rest
+    return steps
 
 
 def _without_last_worths(
