@@ -219,7 +219,6 @@ class Law:
 
     def at_most(self, outcome: int) -> Fraction:
         if row := self.listed:
-            poll(integers.WHAT)
             return ratio(sum(row[: max(outcome - self.shift + 1, 0)]), sum(row))
         if self.upper and self.lower:
             rising, falling, peak = self._halves
@@ -232,6 +231,8 @@ class Law:
         return self._rising.sum_before(outcome - self.shift + 1)
 
     def at_least(self, outcome: int) -> Fraction:
+        if row := self.listed:
+            return ratio(sum(row[max(outcome - self.shift, 0) :]), sum(row))
         return 1 - self.at_most(outcome - 1)
 
     def cumulative(self, low: int, high: int) -> Terms:

@@ -10,10 +10,9 @@ from symdice._algebra import integers
 from symdice._algebra.measure import Measure
 from symdice._algebra.polynomials import dense
 from symdice._algebra.polynomials.dense import Poly
-from symdice._algebra.rationals import ratio
 from symdice._algebra.series import c_finite
 from symdice._algebra.series.power_products import product
-from symdice._algebra.series.terms import Terms, over_one_denominator
+from symdice._algebra.series.terms import Terms
 from symdice._limits.deadline import poll, refuse_if_hopeless
 from symdice._limits.sizes import require_room
 from symdice._numeric.law import Law
@@ -59,19 +58,18 @@ def mix(branches: Iterable[tuple[Law, Fraction | int]]) -> Law:
         return live[0][0]
     upper = c_finite.tail_of_sum(law.upper for law, _ in live)
     lower = c_finite.tail_of_sum(law.lower for law, _ in live)
-    rows, shares = [], []
+    rows = []
     for law, weight in live:
         poll(integers.WHAT)
         shift, row = _numerator_over(law, upper, lower)
-        rows.append((shift, row))
         # Over one denominator, rows that are scaled to the same sum have the same mass.
-        shares.append(ratio(weight.numerator, weight.denominator * sum(row)))
-    start, end = min(shift for shift, _ in rows), max(shift + len(row) for shift, row in rows)
-    factors, unit = over_one_denominator(shares)
+        rows.append((shift, row, weight.numerator, weight.denominator * sum(row)))
+    start, end = min([x[0] for x in rows]), max([shift + len(row) for shift, row, _, _ in rows])
+    unit = integers.common_multiple([abs(below) for _, _, _, below in rows])
     require_room("mixing rolls", end - start, unit.bit_length())
     total: list[int] = []
-    for (shift, row), factor in zip(rows, factors, strict=True):
-        dense.add_into(total, row, shift - start, factor)
+    for shift, row, above, below in rows:
+        dense.add_into(total, row, shift - start, unit // below * above)
     return Law.of(start, total, upper, lower)
 
 

@@ -19,7 +19,7 @@ from symdice._numeric.evaluate import measure
 from symdice._numeric.refusals import NoFormula
 from symdice._rules import values
 from symdice._rules.branches import Branches
-from symdice._rules.building import dice_verbs
+from symdice._rules.building import common_parts, dice_verbs
 from symdice._rules.core.lower import lower_hand
 from symdice._rules.dag import Node
 from symdice._rules.outcomes import Outcome, bytes_of, outcome
@@ -172,7 +172,9 @@ def branch_for(result: Any, argument: Outcome) -> Rule:
 
 
 def _as_rule(entry: "Rule | Outcome") -> Rule:
-    return entry if isinstance(entry, Node) else Const(entry)
+    if isinstance(entry, Node):
+        return entry
+    return common_parts.constant(entry) if type(entry) is int else Const(entry)
 
 
 def _entry(result: Any, argument: Outcome) -> "Rule | Outcome":

@@ -84,7 +84,8 @@ def _held_by(value: Any, names: frozenset[str]) -> Iterable[Any]:
     if isinstance(value, FunctionType) and is_users(value.__globals__.get("__name__")):
         scopes = value.__globals__, vars(builtins), sys.modules
         named = (scope[name] for scope in scopes for name in names if name in scope)
-        return chain(named, [value.__defaults__, value.__kwdefaults__], value.__closure__ or ())
+        enclosed = gc.get_referents(*value.__closure__ or ())
+        return chain(named, [value.__defaults__, value.__kwdefaults__], enclosed)
     if isinstance(value, FunctionType):
         return [getattr(value, "__wrapped__", None)]
     if isinstance(value, type):

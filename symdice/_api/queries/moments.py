@@ -46,11 +46,11 @@ def variance(rule: Rule) -> Expr:
 
 def _has_quick_law(node: Core, levels: int = _FEW_LEVELS) -> bool:
     """Whether the law is at hand, or is a narrow sum or mixture of a few that are quick."""
+    if has_result(law, node):
+        return True
     match node:
         case core.Constant() | core.Draw():
             parts: Sequence[Core] = ()
-        case _ if has_result(law, node):
-            return True
         case core.Sum(terms):
             parts = terms
         case core.Repeat(core.Constant(), member):
