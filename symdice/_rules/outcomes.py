@@ -34,7 +34,9 @@ def outcome(value: Any, what: str) -> Outcome:
     >>> outcome((True, "7", "seven"), "a face")
     (1, 7, 'seven')
     """
-    if _is_plain(value) or (type(value) is tuple and len(value) < 9 and all(map(_is_plain, value))):
+    if is_short_integer(value):
+        return value
+    if type(value) is tuple and len(value) < 9 and all(map(is_short_integer, value)):
         return value
     if type(value) is str and len(value) <= limit("text") and not _NUMBERS(value):
         return value
@@ -63,7 +65,8 @@ def outcome(value: Any, what: str) -> Outcome:
     return read(value, 1)
 
 
-def _is_plain(value: Any) -> bool:
+def is_short_integer(value: Any) -> bool:
+    """Whether this is an `int` that needs no reading, and no check of its length."""
     return type(value) is int and value.bit_length() < 64
 
 

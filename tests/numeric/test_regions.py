@@ -102,3 +102,24 @@ def test_an_error_on_counts_that_can_come_up_is_the_functions_own():
 def test_a_deal_too_large_is_refused():
     with pytest.raises(RuleError):
         Deck(list(range(5)) * 2).deal(11).tally(a=0, b=1, c=2).probability(a=1)
+
+
+def test_a_function_that_keeps_notes_sees_only_real_counts():
+    counts, seen, table, most = (12 @ d(6)).tally(a=1, b=2, c=3, e=4), [], {}, 0
+
+    def logs(a):
+        seen.append(a)
+        return a > 0
+
+    def fills(a):
+        table["most"] = max(a, table.get("most", 0))
+        return a > 0
+
+    def rebinds(a):
+        nonlocal most
+        most = max(most, a)
+        return a > 0
+
+    for function in (logs, fills, rebinds):
+        assert counts.probability(function) == 1 - Rational(5, 6) ** 12
+    assert {*seen} == {*range(13)} and table == {"most": 12} and most == 12

@@ -5,7 +5,6 @@ from contextvars import ContextVar
 from itertools import compress
 from typing import Any
 
-from symdice._algebra.batches import WORD_BITS
 from symdice._api.callbacks import unbounded
 from symdice._api.callbacks.calling import on_each, then_depth
 from symdice._api.callbacks.sources import finite_outcomes
@@ -22,7 +21,7 @@ from symdice._rules.branches import Branches
 from symdice._rules.building import common_parts, dice_verbs
 from symdice._rules.core.lower import lower_hand
 from symdice._rules.dag import Node
-from symdice._rules.outcomes import Outcome, bytes_of, outcome
+from symdice._rules.outcomes import Outcome, bytes_of, is_short_integer, outcome
 from symdice._rules.syntax import nodes, pools, recorded
 from symdice._rules.syntax.nodes import Const, Rule
 from symdice._rules.syntax.recorded import Hand
@@ -129,7 +128,7 @@ class _Table:
         for result, argument in zip(results, outcomes, strict=True):
             if result not in known:
                 known[result] = len(entries)
-                if type(entry := result) is not int or entry.bit_length() > WORD_BITS:
+                if not is_short_integer(entry := result):
                     self._footprint.add(entry := _entry(result, argument) if all_plain else result)
                 entries.append(entry)
         self._places += [known[result] for result in results]
@@ -181,7 +180,7 @@ def _entry(result: Any, argument: Outcome) -> "Rule | Outcome":
     """The rule or the outcome that the function's `result` stands for."""
     if isinstance(result, RollHandle):
         return rule_of(result)
-    if type(result) is int and result.bit_length() <= WORD_BITS:
+    if is_short_integer(result):
         return result
     what = f"what follows {values.shown(argument)}"
     return (outcome if isinstance(result, int | str | tuple) else rule_or_outcome)(result, what)

@@ -14,7 +14,7 @@ from symdice._numeric.refusals import Unbounded
 from symdice._rules import values
 from symdice._rules.building import arithmetic, dice_verbs, face_tables
 from symdice._rules.core.keeps import kept_ranks
-from symdice._rules.outcomes import Outcome, in_table_order, outcome
+from symdice._rules.outcomes import Outcome, in_table_order, is_short_integer, outcome
 from symdice._rules.syntax import nodes, pools
 from symdice._rules.syntax.nodes import Const, Die, Keep, Match, Repeat, Rule
 from symdice.errors import RuleError, UnsupportedError
@@ -128,6 +128,6 @@ def face_scores(rule: Rule, worth: Any, verb: str) -> dict[Outcome, int]:
 
 
 def _score(face: Outcome, value: Any) -> int:
-    if type(value) is int and value.bit_length() < 64:
+    if is_short_integer(value):
         return value
     return values.integer(value, f"the score of {values.shown(face)}")

@@ -72,6 +72,9 @@ _GIVE_NO_TABLE = frozenset(_PLAIN_METHODS.split())
 """Methods that neither give a new set or dict nor add a key to one."""
 _OF_TABLES = frozenset(chain(*map(dir, (set, Counter, OrderedDict)), ["chances", "maketrans"]))
 """Methods that may do so, even if some object of the user's has an attribute of the same name."""
+_MUTATORS = frozenset(chain(*map(dir, (list, set, Counter, OrderedDict)))).difference(
+    *map(dir, (tuple, frozenset, MappingProxyType))
+)
 _INTROSPECTION = ("__", "cache_info", "cache_clear", "gi_", "cr_", "ag_", "tb_")
 _UNSAFE_METHODS = ("mro", "sample")
 KEEPS_STATE = "changes something outside itself (for a memo, use functools.cache)"
@@ -94,6 +97,8 @@ class _Reading(NamedTuple):
     keys: tuple[Any, ...] | None
     tests_types: bool
     assigns: bool
+    writes: bool
+    """Whether it sets an item, or a variable of an enclosing function."""
 
 
 class Vetting:
@@ -105,7 +110,7 @@ class Vetting:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.objection: str | None = None
-        self.holds_stand_in = self.tests_types = self._assigns = False
+        self.holds_stand_in = self.tests_types = self._assigns = self._writes = False
         self._keys: set[int] | None = set()
         self._attributes: set[str] = set()
         self._namespaces: list[Mapping[str, Any]] = []
@@ -123,6 +128,11 @@ class Vetting:
             self._keys is not None and (self._attributes - _GIVE_NO_TABLE) <= own - _OF_TABLES
         )
         return sorted(self._keys or ()) if is_known else None
+
+    @property
+    def only_reads(self) -> bool:
+        """Whether it can be traced, and has no statement or method that could keep a stand-in."""
+        return not (self.objection or self._assigns or self._writes or self._attributes & _MUTATORS)
 
     def has_changed_state(self) -> bool:
         """Whether a later call might find things otherwise than the first did."""
@@ -214,6 +224,7 @@ class Vetting:
         self._attributes |= reading.attributes
         self.tests_types |= reading.tests_types
         self._assigns |= reading.assigns
+        self._writes |= reading.writes
         self._add_keys(reading.keys)
         if vars(function):
             self._namespaces.append(vars(function))
@@ -357,6 +368,9 @@ def _read(code: CodeType) -> _Reading:
         "MATCH_CLASS" in operations or any(x.tests_types for x in inner),
         bool(stores and code.co_name not in ("__init__", "__post_init__"))
         or any(x.assigns for x in inner),
+        "STORE_SUBSCR" in operations
+        or not named("STORE_DEREF").isdisjoint(code.co_freevars)
+        or any(x.writes for x in inner),
     )
 
 

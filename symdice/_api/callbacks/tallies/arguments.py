@@ -125,6 +125,10 @@ class CountCondition:
         result = self._test(*counts)
         return result if type(result) is bool else truth(result)
 
+    def only_reads(self) -> bool:
+        """Whether its function would be none the worse for a run on stand-ins."""
+        return (function := self.as_written[0]) is None or Vetting(function).only_reads
+
     def by_bounds(self, *counts: Any) -> bool:
         """The same test, where values with no gap between them take two comparisons in all."""
         for place, listed in self._allowed:

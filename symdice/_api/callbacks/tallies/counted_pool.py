@@ -133,6 +133,8 @@ class CountedPool:
         batch = regions.as_batch(lowered_counts(self.pool, self._kinds), len(self.kinds))
         if not batch or (steps := regions.steps_to_list(batch)) < _STEPS_TO_TRACE:
             return None
+        if not test.only_reads():
+            return None
         most = min(steps // _STEPS_PER_PATH, _MOST_PATHS)
         by_answer = regions_by_answer(
             test.by_bounds, partial(regions.span, batch), regions.some_counts(batch), most
