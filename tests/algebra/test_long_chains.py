@@ -1,5 +1,6 @@
 """Chains and games of many components, against the first-step equations solved by SymPy."""
 
+from collections import Counter
 from fractions import Fraction
 from math import comb
 from random import Random
@@ -88,3 +89,53 @@ def test_no_action_betters_the_policy(width, count, seed):
     for state in range(size):
         means = [mean_over(step, values) for step in actions[state]]
         assert means[policy[state]] == (min if state in opponent else max)(means)
+
+
+def downhill(random, size, most_weight):
+    """A step to later states, some perhaps more than once, for each state but the last three."""
+
+    def step(state):
+        targets = random.choices(range(state + 1, min(state + 6, size)), k=random.randint(1, 5))
+        weights = [random.randint(1, most_weight) for _ in targets]
+        return Transition(tuple(targets), tuple(weights), sum(weights))
+
+    return [*map(step, range(size - 3)), None, None, None]
+
+
+def merged(step):
+    weights = Counter()
+    for target, weight in step.pairs():
+        weights[target] += weight
+    return step_of(weights)
+
+
+@pytest.mark.parametrize("short_bits", [0, 30, 20_000])
+@pytest.mark.parametrize("most_weight", [1, 5])
+@pytest.mark.parametrize("starts", [(0,), (7,), range(30)])
+def test_a_chain_with_no_cycle(starts, most_weight, short_bits, monkeypatch):
+    monkeypatch.setattr(absorption, "_SHORT_BITS", short_bits)
+    monkeypatch.setattr(absorption, "_BATCH_BITS", 20)
+    steps = [step and merged(step) for step in downhill(Random(most_weight), 30, most_weight)]
+    chain = Chain(steps, start := step_of(dict.fromkeys(starts, 1)))
+    depths = dict.fromkeys(starts, 0)
+    for state in range(27):
+        for target in steps[state].targets if state in depths else ():
+            depths[target] = max(depths.get(target, 0), depths[state] + 1)
+    levels = {state: i for i, level in enumerate(chain.levels) for (state,) in level}
+    assert not chain.cycles and levels == {s: depth for s, depth in depths.items() if steps[s]}
+    chances = absorption.final_states(chain).chances()
+    for end in (27, 28, 29):
+        expected = to_come(steps, [int(state == end) for state in range(30)])
+        assert chances[end] == mean_over(start, expected)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_step_of_a_game_may_repeat_its_targets(seed):
+    random = Random(seed)
+    columns = [downhill(random, 15, 1 + seed % 3) for _ in range(3)]
+    actions = [list(filter(None, steps)) for steps in zip(*columns, strict=True)]
+    for state in random.sample(range(1, 12), seed % 4):
+        actions[state].append(Transition((state - 1, 14, state - 1), (1, 1, 1), 3))
+    rest = {12: Fraction(1), 13: Fraction(1), 14: Fraction(seed % 3)}, Fraction(seed % 2, 9)
+    expected = optimal_policy([[*map(merged, steps)] for steps in actions], *rest)
+    assert optimal_policy(actions, *rest) == expected

@@ -215,17 +215,31 @@ class _ForwardPass:
         return scale
 
     def _pass_on(self, components: Sequence[Sequence[int]], inflows: Numerators) -> dict[int, Any]:
-        """Move the flow through these components in turn, and give the x of their states."""
+        """Move the flow through these components in turn, and give the x of their states.
+
+        Short integers are moved in a plain table, since upkeep would take longer than their sums.
+        """
         steps: Sequence[Any] = self._chain.steps
-        by_state, take, visits = self._systems, inflows.take, dict[int, Any]()
-        bits = operand_bits(inflows.denominator)
+        by_state, visits, bits = self._systems, dict[int, Any](), operand_bits(inflows.denominator)
         is_long = bits > _SHORT_BITS or not isinstance(inflows.denominator, int)
+        flows = inflows if is_long else inflows.split_off(components)
+        take: Any = inflows.take if is_long else lambda state, by: flows.pop(state, 0) // by
         for component in polled(components, WHAT, bits):
             if system := by_state.get(state := component[0]):
                 solution = system.solve([take(s, system.determinant) for s in component])
                 visits.update(zip(component, solution))  # noqa: B905
-            else:
+            elif is_long:
                 visits[state] = take(state, steps[state].total)
+            else:
+                targets, weights, total = steps[state]
+                x = visits[state] = flows.pop(state, 0) // total
+                if total == len(targets):  # so every weight is 1
+                    for target in targets:
+                        flows[target] += x
+                else:
+                    for target, weight in zip(targets, weights):  # noqa: B905
+                        flows[target] += x * weight
+                continue
             for state in component if len(component) < 99 else polled(component, WHAT, bits):
                 x, (targets, weights, total) = visits[state], steps[state]
                 if is_long:
@@ -233,7 +247,9 @@ class _ForwardPass:
                     targets = polled(targets, WHAT, operand_bits(total))
                 for target, weight in zip(targets, weights):  # noqa: B905
                     if target not in visits:
-                        inflows[target] += x * weight
+                        flows[target] += x * weight
+        for state, flow in () if is_long else polled(flows.items(), WHAT, bits):
+            inflows[state] += flow
         return visits
 
 

@@ -92,6 +92,31 @@ def components(successors: Sequence[Collection[int]]) -> list[list[int]]:
                     lowest = reached
 
 
+def layers(successors: Sequence[Collection[int]]) -> list[list[int]] | None:
+    """The nodes of a graph by the longest path to them, or None if there is a cycle.
+
+    This is Kahn's topological sort: a node is ready once all the arrows into it have been followed.
+
+    >>> layers([[1, 2], [], [1], [1]]), layers([[1], [1]])
+    ([[0, 3], [2], [1]], None)
+    """
+    waiting = [0] * len(successors)
+    for targets in polled(successors, WHAT):
+        for target in targets:
+            waiting[target] += 1
+    found, ready = [], [node for node, count in enumerate(waiting) if not count]
+    while ready:
+        found.append(layer := ready)
+        ready = []
+        for node in polled(layer, WHAT):
+            for target in successors[node]:
+                if count := waiting[target] - 1:
+                    waiting[target] = count
+                else:
+                    ready.append(target)
+    return found if sum(map(len, found)) == len(successors) else None
+
+
 def reached_from(successors: Sequence[Collection[int]], sources: Iterable[int]) -> set[int]:
     """The nodes of a graph that the sources lead to, with the sources themselves.
 
@@ -163,6 +188,11 @@ class Chain:
     def _components(self) -> list[list[int]]:
         return components(self.successors)
 
+    @cached_property
+    def _layers(self) -> list[list[int]] | None:
+        """Where there is no cycle, these are quicker to find than components and their levels."""
+        return layers(self.successors)
+
     def is_cycle(self, component: Sequence[int]) -> bool:
         """Whether a run can come back to a state of this component."""
         return len(component) > 1 or component[0] in self.successors[component[0]]
@@ -170,7 +200,7 @@ class Chain:
     @cached_property
     def cycles(self) -> list[list[int]]:
         """The components that hold a cycle, whether they can be reached or not."""
-        return list(filter(self.is_cycle, self._components))
+        return [] if self._layers else list(filter(self.is_cycle, self._components))
 
     @cached_property
     def levels(self) -> list[list[list[int]]]:
@@ -179,6 +209,9 @@ class Chain:
         A step that leaves a component goes to a higher level, so a run meets at most one component
         of each level.
         """
+        if self._layers and {*self._layers[0]} <= {*self.start.targets}:  # so all can be reached
+            going = ([[state] for state in layer if self.steps[state]] for layer in self._layers)
+            return list(filter(None, going))
         depths, successors = [-1] * len(self.steps), self.successors
         for state in self.start.targets:
             depths[state] = 0

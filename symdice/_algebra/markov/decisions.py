@@ -37,7 +37,12 @@ from symdice._algebra.markov.attractors import (
     safe_actions,
     shortest_path_policy,
 )
-from symdice._algebra.markov.chains import MOST_TARGETS_TO_REPEAT, Transition, components
+from symdice._algebra.markov.chains import (
+    MOST_TARGETS_TO_REPEAT,
+    Transition,
+    components,
+    reached_from,
+)
 from symdice._algebra.markov.numerators import Numerators
 from symdice._algebra.markov.systems import LinearSystem
 from symdice._algebra.markov.value_iteration import guessed_policy
@@ -69,7 +74,7 @@ def optimal_policy(
     `cost` is that of every step, or of the step from each state, and is not negative. `opponent`
     holds the states at which the opponent picks. Of several best actions it takes the first. The
     player takes the first of those that can reach an end in the fewest steps by best ones alone,
-    whatever the opponent picks.
+    whatever the opponent picks. A step may list a target more than once.
 
     >>> stop, gamble = Transition((1,), (1,), 1), Transition((0, 2), (5, 1), 6)
     >>> game = [[stop, gamble], [], []], {1: Fraction(1), 2: Fraction(6)}, Fraction(1, 2)
@@ -79,8 +84,9 @@ def optimal_policy(
     solver = _Solver(actions, scores, cost, opponent)
     best = solver.best_actions
     policy = {state: indices[0] for state, indices in best.items()}
-    if any(len(indices) > 1 for state, indices in best.items() if state not in opponent):
-        allowed = best | {state: range(len(actions[state])) for state in opponent}
+    if tied := [s for s, indices in best.items() if len(indices) > 1 and s not in opponent]:
+        ahead = reached_from(solver.successors, tied) & best.keys()
+        allowed = {s: range(len(actions[s])) if s in opponent else best[s] for s in ahead}
         soonest = shortest_path_policy(actions, allowed, scores.__contains__, opponent)
         policy |= {state: i for state, i in soonest.items() if state not in opponent}
     return policy
@@ -104,7 +110,10 @@ class _Cycle:
         def within(step: Transition) -> Transition:
             if id(step) not in shared:
                 poll(WHAT)
-                kept = {places[t]: weight for t, weight in step.pairs() if t in places}
+                kept: dict[int, int] = {}
+                for target, weight in step.pairs():
+                    if (place := places.get(target)) is not None:
+                        kept[place] = kept.get(place, 0) + weight
                 shared[id(step)] = Transition(tuple(kept), tuple(kept.values()), step.total)
             return shared[id(step)]
 
@@ -194,17 +203,17 @@ class _Solver:
         self._factors: Counter[int] = Counter()
         self._cycles: dict[Hashable, _Cycle] = {}
         self.best_actions: dict[int, Sequence[int]] = {}
-        self._successors: list[list[int]] = []
+        self.successors: list[Sequence[int]] = []
         for steps in polled(actions, WHAT, 1000):
             targets: list[int] = []
             for step in steps:
                 targets += step.targets
-            self._successors.append(targets)
-        self._components = components(self._successors)
+            self.successors.append(targets)
+        self._components = components(self.successors)
         counted = 0
         for batch in tracked(list(batches(self._components, WHAT, 1000)), WHAT):
             for component in batch:
-                if len(component) > 1 or component[0] in self._successors[component[0]]:
+                if len(component) > 1 or component[0] in self.successors[component[0]]:
                     self._solve_cycle(component)
                 elif actions[component[0]]:
                     self._solve_state(component[0])
@@ -216,9 +225,13 @@ class _Solver:
         value_of = self._values.__getitem__
         sums = []
         for step in steps:
-            targets, weights, _ = step
-            if len(targets) > MOST_TARGETS_TO_REPEAT:
+            targets, weights, total = step
+            if total == 1:
+                sums.append(value_of(targets[0]))
+            elif len(targets) > MOST_TARGETS_TO_REPEAT:
                 sums.append(self._long_sum(step))
+            elif total == len(targets):  # so every weight is 1
+                sums.append(sum(map(value_of, targets)))
             else:
                 sums.append(sum(map(mul, weights, map(value_of, targets))))
         if self._has_costs and (cost := self._costs[state]):
@@ -237,7 +250,7 @@ class _Solver:
     def _solve_state(self, state: int) -> None:
         """Solve a state that is on no cycle, after all that it leads to."""
         steps, safe = self._actions[state], None
-        if self._improper and not self._improper.isdisjoint(self._successors[state]):
+        if self._improper and not self._improper.isdisjoint(self.successors[state]):
             if state in self._opponent:
                 raise Stalling(state)
             safe = [i for i, step in enumerate(steps) if self._improper.isdisjoint(step.targets)]
@@ -271,7 +284,7 @@ class _Solver:
         """Solve a component with cycles, after all that it leads to."""
         actions, is_small = self._actions, len(component) <= systems.MOST_UNKNOWNS_TO_SHARE
         is_safe = not self._improper or all(
-            self._improper.isdisjoint(self._successors[state]) for state in component
+            self._improper.isdisjoint(self.successors[state]) for state in component
         )
         shape = self._shape(component) if is_small and is_safe else None
         if (cycle := self._cycles.get(shape)) is None:
@@ -319,13 +332,13 @@ class _Solver:
         return {
             target
             for part in polled(self._components, WHAT)
-            for target in set().union(*map(self._successors.__getitem__, part)).difference(part)
+            for target in set().union(*map(self.successors.__getitem__, part)).difference(part)
         }
 
     def _proper_part(self, component: Sequence[int], is_safe: bool) -> tuple[Allowed, Policy]:
         """The actions after which the player still has a proper policy, and one such policy."""
         every = {state: range(len(self._actions[state])) for state in component}
-        targets = set().union(*map(self._successors.__getitem__, polled(component, WHAT)))
+        targets = set().union(*map(self.successors.__getitem__, polled(component, WHAT)))
         exits = targets.difference(every) - self._improper
         if is_safe and (guess := self._proper_guess(every, exits)):
             return every, guess

@@ -1,5 +1,7 @@
 """Many fractions over one denominator, so that they are added and compared with no gcd."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from symdice._algebra.domains import checked_product, guard_product
@@ -57,6 +59,12 @@ class Numerators(dict[int, Any]):
             return self._zero
         age, x = self._older.pop(state)
         return x * _quotient(self._factor_since(age, x), divisor)
+
+    def split_off(self, groups: Iterable[Iterable[int]]) -> dict[int, int]:
+        """Move the integers of these states to a plain table, in which any other state has 0."""
+        states = set().union(*groups)
+        kept = (self.keys() & states) | (self._older.keys() & states)
+        return defaultdict(int, {state: self.take(state, 1) for state in kept})
 
     def take_all(self) -> dict[int, Any]:
         """Remove every numerator. The newest come first, so each factor is multiplied in once."""
