@@ -28,7 +28,6 @@ from symdice.errors import RuleError, UnsupportedError
 _POOLS = nodes.Repeat | nodes.Group | nodes.Deal | nodes.PoolStage
 
 
-@request
 def d(faces: Any) -> Distribution:
     """A die whose `faces` are 1 to a number, those listed, or the keys of a mapping to weights.
 
@@ -37,6 +36,13 @@ def d(faces: Any) -> Distribution:
     >>> d(6).mean(), d([1, 1, 2]).mean(), d({0: 1 - p, 1: p}).mean()
     (7/2, 4/3, p)
     """
+    if type(faces) is dict and (draft := drafts.die(faces)):
+        return drafted(draft)
+    return _recalled_die(faces)
+
+
+@request
+def _recalled_die(faces: Any) -> Distribution:
     if type(faces) is int:
         return recent.recalled(_die, faces)
     if type(faces) is list and {*map(type, faces)} == {int}:
@@ -45,7 +51,7 @@ def d(faces: Any) -> Distribution:
 
 
 def _die(faces: Any) -> Distribution:
-    if drafts.is_drafting() and (draft := drafts.die(faces)):
+    if type(faces) is not dict and (draft := drafts.die(faces)):
         return drafted(draft)
     if isinstance(faces, str):
         raise RuleError(

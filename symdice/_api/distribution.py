@@ -61,9 +61,11 @@ def _holding(rule: Rule) -> "Distribution":
     return roll
 
 
-def drafted(draft: drafts.Draft) -> "Distribution":
-    roll = object.__new__(_Drafted)
-    object.__setattr__(roll, "draft", draft)
+def drafted(draft: drafts.Draft | Rule) -> "Distribution":
+    """The public object for a draft, or for the rule that had to be built in its place."""
+    if not isinstance(draft, tuple):
+        return roll_of(draft)
+    _set_draft(roll := object.__new__(_Drafted), draft)
     return roll
 
 
@@ -100,7 +102,7 @@ def _pool(count: Rule, member: Rule) -> "Distribution":
 
 
 @taking_stand_ins(roll_of)
-@drafts.drafting_operators(drafted)
+@drafts.drafting_verbs(drafted)
 class Distribution(Queryable):
     """An immutable roll. Its outcome is an integer, a name or a tuple. Start from `d` or `parse`.
 
@@ -414,8 +416,7 @@ class Distribution(Queryable):
         >>> d(6).then(lambda roll: "hit" if roll >= 5 else "miss").chances()
         {'miss': 2/3, 'hit': 1/3}
         """
-        result = drafts.then(self, follow) or branches.then(self._rule, follow)
-        return drafted(result) if isinstance(result, drafts.Draft) else roll_of(result)
+        return roll_of(branches.then(self._rule, follow))
 
     @request
     @_on_dice
@@ -654,6 +655,9 @@ class Distribution(Queryable):
 
 class _Drafted(drafts.DraftHandle, Distribution):
     __slots__ = ("draft",)
+
+
+_set_draft = vars(_Drafted)["draft"].__set__
 
 
 class Pool(Distribution):

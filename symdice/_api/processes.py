@@ -1,14 +1,16 @@
 """`Process` and `choose`."""
 
 from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import Any
 
 from sympy import Symbol
 
 from symdice._api.callbacks import drafts, endings, exploring, policies
 from symdice._api.callbacks.branches import are_plain
+from symdice._api.callbacks.drafts import DraftHandle
 from symdice._api.callbacks.exploring import Options
-from symdice._api.callbacks.policies import Layout
+from symdice._api.callbacks.policies import Layout, Told
 from symdice._api.construction.handles import ProcessHandle, rule_or_outcome
 from symdice._api.construction.validation import substituted, validated
 from symdice._api.distribution import Distribution, roll_of
@@ -22,14 +24,13 @@ from symdice._render.plots.figure import Figure
 from symdice._rules import assumptions, values
 from symdice._rules.core.lower import lower_process
 from symdice._rules.describe import words
-from symdice._rules.outcomes import Outcome, outcome
+from symdice._rules.outcomes import outcome
 from symdice._rules.syntax import moves, nodes
 from symdice._rules.syntax.skip_free import SkipFree
 from symdice._serialize.tags import Reduced, loads, reduced
 from symdice.errors import RuleError
 
 
-@request
 def choose(options: Mapping[Any, Any], *, opponent: bool = False) -> Options:
     """What a `step` returns where the player picks: `options` maps labels to states or rolls.
 
@@ -39,14 +40,25 @@ def choose(options: Mapping[Any, Any], *, opponent: bool = False) -> Options:
     >>> choose({"hold": 20, "roll": 20 + d(6)})
     <a choice among ['hold', 'roll']>
     """
-    if not (type(options) is dict or isinstance(options, Mapping)) or not options:
+    if type(options) is dict and options and drafts.is_drafting():
+        for label, roll in options.items():
+            if type(label) is not str or not (isinstance(roll, DraftHandle) or are_plain((roll,))):
+                break
+        else:  # so there is nothing to read
+            return Options(tuple(options.items()), opponent is not False and is_opponents(opponent))
+    return _read_options(options, opponent)
+
+
+@request
+def _read_options(options: Any, opponent: Any) -> Options:
+    if not isinstance(options, Mapping) or not options:
         raise RuleError(
             'choose takes a dict from one or more labels to states or rolls, as in choose({"hold": '
             f'x, "roll": x + d(6)}}), not {values.shown(options)}'
         )
     is_drafting, pairs = drafts.is_drafting(), []
     for label, roll in options.items():
-        if not (is_drafting and (isinstance(roll, drafts.DraftHandle) or are_plain((roll,)))):
+        if not (is_drafting and (isinstance(roll, DraftHandle) or are_plain((roll,)))):
             roll = rule_or_outcome(roll, "what follows a label in choose")
         pairs.append((label, roll))
     if {*map(type, options)} != {str}:
@@ -75,18 +87,17 @@ class Process(ProcessHandle):
     n*harmonic(n)
     """
 
-    __slots__ = ("_layout", "_policy")
+    __slots__ = ("_told",)
     _process: nodes.Process | SkipFree
-    _policy: tuple[tuple[Outcome, Outcome], ...] | None
-    _layout: Layout
+    _told: Callable[[], Told]
+    """Few ask for the policy, so after `maximize` it is put into words only then."""
 
     @request
     def __init__(self, start: Any, step: Callable[..., Any], until: Callable[..., Any]) -> None:
         process = exploring.explored(start, step, until)
         has_choices = isinstance(process, nodes.Process) and process.table.choices
-        _initialize(
-            self, process, None, Layout(exploring.parameter_names(step)) if has_choices else None
-        )
+        layout = Layout(exploring.parameter_names(step) if has_choices else ())
+        _initialize(self, process, lambda: (None, layout))
 
     @property
     def free_symbols(self) -> frozenset[Symbol]:
@@ -166,7 +177,7 @@ class Process(ProcessHandle):
         >>> rolls.given(lambda last: last == 6).steps().mean()
         3/2
         """
-        return _with_parts(endings.given(self._listed("`given`"), when), self._policy, self._layout)
+        return _handle(endings.given(self._listed("`given`"), when), self._told)
 
     @request
     def maximize(self, score: Callable[..., Any], cost: Any = 0) -> "Process":
@@ -187,15 +198,15 @@ class Process(ProcessHandle):
         >>> best.policy[2], best.policy[3], best.end().mean()
         ('reroll', 'keep', -9/2)
         """
-        if self._policy:
+        labels, layout = self._told()
+        if labels:
             raise RuleError(
                 "these choices are made already; maximize the process that has them open"
             )
         if (game := self._listed("`maximize`")).passing:
             raise RuleError("a process with a condition has no choices; maximize it before `given`")
-        process, labels = policies.maximized(game, score, cost)
-        layout = policies.layout_of(game.table, self._layout.parameters)
-        return _with_parts(process, tuple(labels.items()), layout)
+        process, picks = policies.maximized(game, score, cost)
+        return _handle(process, cache(partial(policies.told, game.table, picks, layout.parameters)))
 
     @property
     def policy(self) -> Policy:
@@ -210,7 +221,8 @@ class Process(ProcessHandle):
         """
         if isinstance(self._process, nodes.Process):
             require_no_choice(self._process.table)
-        return Policy(dict(self._policy or ()), self._layout)
+        labels, layout = self._told()
+        return Policy(dict(labels or ()), layout)
 
     @request
     def diagram(self, title: str = "") -> Figure:
@@ -221,7 +233,7 @@ class Process(ProcessHandle):
         """
         chain = markov_chain(lower_process(process := self._listed("a diagram")))
         chain, names = as_shown(chain, process.table.states)
-        return diagrams.figure(chain, names, dict(self._policy or ()), str(title))
+        return diagrams.figure(chain, names, dict(self._told()[0] or ()), str(title))
 
     @request
     def subs(
@@ -239,7 +251,7 @@ class Process(ProcessHandle):
         process = substituted(self._process, by_name)
         if isinstance(process, nodes.Process):
             process = endings.with_passing(policies.pruned(process, {}), process.passing)
-        return _with_parts(process, self._policy, self._layout)
+        return _handle(process, self._told)
 
     def __repr__(self) -> str:
         if isinstance(self._process, SkipFree):
@@ -253,25 +265,26 @@ class Process(ProcessHandle):
         return hash(self._process)
 
     def __reduce__(self) -> Reduced:
-        return reduced("process handle", *_parts(self), self._layout)
+        return reduced("process handle", self._process, *self._told())
 
 
 def _initialize(
-    target: Process, process: nodes.Process | SkipFree, policy: Any, layout: Layout | None = None
+    target: Process, process: nodes.Process | SkipFree, told: Callable[[], Told]
 ) -> None:
     assumptions.require_one_per_name(process.symbols)
     object.__setattr__(target, "_process", process)
-    object.__setattr__(target, "_policy", policy)
-    object.__setattr__(target, "_layout", layout or Layout())
+    object.__setattr__(target, "_told", told)
 
 
-@loads("process handle")
-def _with_parts(
-    process: nodes.Process | SkipFree, policy: Any, layout: Layout | None = None
-) -> Process:
-    _initialize(handle := object.__new__(Process), process, policy, layout)
+def _handle(process: nodes.Process | SkipFree, told: Callable[[], Told]) -> Process:
+    _initialize(handle := object.__new__(Process), process, told)
     return handle
 
 
+@loads("process handle")
+def _loaded(process: nodes.Process | SkipFree, labels: Any, layout: Any = None) -> Process:
+    return _handle(process, lambda: (labels, layout or Layout()))
+
+
 def _parts(process: Process) -> tuple[nodes.Process | SkipFree, Any]:
-    return process._process, process._policy
+    return process._process, process._told()[0]

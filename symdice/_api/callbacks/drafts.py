@@ -14,8 +14,8 @@ from fractions import Fraction
 from functools import partial, wraps
 from itertools import repeat
 from math import gcd
-from operator import add, floordiv, mod, mul, sub
-from typing import Any, NamedTuple, TypeVar
+from operator import add, floordiv, itemgetter, mod, mul, sub
+from typing import Any, TypeAlias, TypeVar
 
 from symdice._api.callbacks.branches import are_plain, branch_for
 from symdice._api.callbacks.calling import results_of, takes_parts, then_depth
@@ -25,7 +25,7 @@ from symdice._api.callbacks.watching import watched_like_caller
 from symdice._api.construction import recent
 from symdice._api.construction.handles import RollHandle, rule_of
 from symdice._api.construction.validation import validated
-from symdice._limits.deadline import suppress_unless_late
+from symdice._limits.deadline import poll, suppress_unless_late
 from symdice._numeric.sparse import extent
 from symdice._rules.building import face_tables
 from symdice._rules.core.constructs import has_fixed_outcomes
@@ -36,6 +36,7 @@ from symdice._rules.syntax.nodes import Const, Rule
 from symdice.errors import SymdiceError
 
 Handle = TypeVar("Handle", bound=type)
+_WHAT = "building this rule"
 _MOST_OUTCOMES = 128
 _MOST_LEAVES = 10_000
 _DEEPEST, _HIGHEST = 4, 8
@@ -49,20 +50,21 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "__floordiv__": floordiv,
     "__mod__": mod,
 }
-_LARGEST = 1 << 62
-_LOWEST = -_LARGEST
+_MOST_BITS = 62
 
 
-class Draft(NamedTuple):
-    """A throw, and for each of its outcomes in turn an outcome or another drafted roll."""
+Draft: TypeAlias = tuple[Rule, Sequence[Any], Callable[[], Rule], int, int]
+"""A drafted roll. There is one for each step, and a named tuple would be slower to make. It has:
 
-    throw: Rule
-    follow: Sequence[Any]
-    build: Callable[[], Rule]
-    height: int
-    """The number of drafts that `build` goes through, one inside another."""
-    leaves: int
-    """A bound on the size of the tree, or 0 if `follow` holds outcomes alone."""
+- a throw;
+- for each outcome of that in turn, an outcome or another drafted roll;
+- the function that builds its rule;
+- its height, which is the number of drafts that this function goes through, one inside another;
+- a bound on the leaves of its tree, or 0 if only outcomes follow the throw.
+"""
+_Listing: TypeAlias = tuple[Rule, Sequence[Any], Sequence[Any], Any, int]
+"""A finite roll: its throw, what it shows for each outcome of that in turn, the same in order and
+with no repeats, its `non_integer`, and its height."""
 
 
 class DraftHandle(RollHandle):
@@ -74,19 +76,9 @@ class DraftHandle(RollHandle):
     def __getattr__(self, name: str) -> Any:
         if name != "_rule":
             return object.__getattribute__(self, name)
-        object.__setattr__(self, name, rule := self.draft.build())
+        _, _, build, _, _ = self.draft
+        object.__setattr__(self, name, rule := build())
         return rule
-
-
-class _Listing(NamedTuple):
-    """A finite roll, as what it shows for each outcome of its throw in turn."""
-
-    throw: Rule
-    shown: Sequence[Any]
-    example: Any = None
-    """Its `non_integer`."""
-    is_throw: bool = False
-    height: int = 0
 
 
 _depth: ContextVar[list[int] | None] = ContextVar("calls of then within a step", default=None)
@@ -107,59 +99,20 @@ def is_drafting() -> bool:
     return _depth.get() is not None
 
 
-def then(roll: RollHandle, follow: Any) -> Draft | Rule | None:
-    """What `then` gives. With None, it is not to be drafted, and `follow` has not been called."""
-    depth = _depth.get()
-    if depth is None or depth[0] >= _DEEPEST or then_depth.get() or not callable(follow):
-        return None
-    if not (listing := _listed(roll)):
-        return None
-    throw, shown, example, is_throw, height = listing
-    outcomes = shown if is_throw else sorted(set(shown))
-    is_spread = type(example) is tuple and takes_parts(follow)
-    follow = watched_like_caller(follow)
-    depth[0] += 1
-    try:
-        results = results_of(follow, is_spread, outcomes)
-    finally:
-        depth[0] -= 1
+def drafting_verbs(drafted: Callable[[Draft | Rule], Any]) -> Callable[[Handle], Handle]:
+    """Let `then` of a class of rolls, and its arithmetic with a number, give drafts."""
 
-    def build() -> Rule:
-        pairs = zip(outcomes, map(branch_for, results, outcomes), strict=True)
-        return validated(nodes.Then(rule_of(roll), pairs))
+    def lifted_then(method: Callable[[Any, Any], Any]) -> Any:
+        @wraps(method)
+        def then(self: Any, follow: Callable[..., Any]) -> Any:
+            depth = _depth.get()
+            if depth and depth[0] < _DEEPEST and callable(follow) and not then_depth.get():
+                poll(_WHAT)
+                if listing := _listed(self):
+                    return drafted(_then(self, follow, listing, depth))
+            return method(self, follow)
 
-    leaves = 0
-    if not are_plain(results):
-        for place, result in enumerate(results):
-            if isinstance(result, DraftHandle):
-                height = max(height, result.draft.height)
-                leaves += result.draft.leaves or len(result.draft.follow)
-            elif type(part := branch_for(result, outcomes[place])) is Const and not part.symbols:
-                results[place] = part.value
-            else:
-                return build()
-        if height >= _HIGHEST or leaves > _MOST_LEAVES:
-            return build()
-    in_turn = results
-    if outcomes is not shown and outcomes != shown:
-        in_turn = list(map(dict(zip(outcomes, results, strict=True)).__getitem__, shown))
-    return tuple.__new__(Draft, (throw, in_turn, build, height + 1, leaves))
-
-
-def with_number(
-    roll: RollHandle, operator: Callable[[int, int], int], number: int, verb: Callable[[], Any]
-) -> Draft | None:
-    """The roll whose outcome is operator(outcome, number). `verb` gives it with no draft."""
-    if not (is_short(number) and (listing := _listed(roll))) or listing.example is not None:
-        return None
-    follow = list(map(operator, listing.shown, repeat(number)))
-    return tuple.__new__(
-        Draft, (listing.throw, follow, lambda: rule_of(verb()), listing.height + 1, 0)
-    )
-
-
-def drafting_operators(drafted: Callable[[Draft], Any]) -> Callable[[Handle], Handle]:
-    """Let the arithmetic of a class of rolls with a number give drafts."""
+        return then
 
     def lifted(method: Callable[[Any, Any], Any], operator: Callable[[int, int], int]) -> Any:
         is_division = operator in (floordiv, mod)
@@ -176,17 +129,65 @@ def drafting_operators(drafted: Callable[[Draft], Any]) -> Callable[[Handle], Ha
     def decorate(kind: Handle) -> Handle:
         for name, operator in _OPERATORS.items():
             setattr(kind, name, lifted(getattr(kind, name), operator))
+        setattr(kind, "then", lifted_then(vars(kind)["then"]))  # noqa: B010
         return kind
 
     return decorate
 
 
-def _listed(roll: RollHandle) -> _Listing | tuple[()]:
+def _then(roll: RollHandle, follow: Any, listing: _Listing, depth: list[int]) -> Draft | Rule:
+    """What `then` gives. It is a rule if the results are no outcomes or drafts, or are too many."""
+    throw, shown, outcomes, example, height = listing
+    is_spread = type(example) is tuple and takes_parts(follow)
+    depth[0] += 1
+    try:
+        results = results_of(watched_like_caller(follow), is_spread, outcomes)
+    finally:
+        depth[0] -= 1
+    build, leaves = partial(_branched, roll, outcomes, results), 0
+    if not are_plain(results):
+        for place, result in enumerate(results):
+            if isinstance(result, DraftHandle):
+                _, its_follow, _, its_height, its_leaves = result.draft
+                height, leaves = max(height, its_height), leaves + (its_leaves or len(its_follow))
+            elif type(part := branch_for(result, outcomes[place])) is Const and not part.symbols:
+                results[place] = part.value
+            else:
+                return build()
+        if height >= _HIGHEST or leaves > _MOST_LEAVES:
+            return build()
+    if outcomes is not shown and outcomes != shown:
+        results = list(map(dict(zip(outcomes, results, strict=True)).__getitem__, shown))
+    return throw, results, build, height + 1, leaves
+
+
+def _branched(roll: RollHandle, outcomes: Sequence[Any], results: Sequence[Any]) -> Rule:
+    pairs = zip(outcomes, map(branch_for, results, outcomes), strict=True)
+    return validated(nodes.Then(rule_of(roll), pairs))
+
+
+def with_number(
+    roll: RollHandle, operator: Callable[[int, int], int], number: int, verb: Callable[[], Any]
+) -> Draft | None:
+    """The roll whose outcome is operator(outcome, number). `verb` gives it with no draft."""
+    if number.bit_length() > _MOST_BITS or not (listing := _listed(roll, in_order=False)):
+        return None
+    throw, shown, _, example, height = listing
+    if example is not None:
+        return None
+    return throw, list(map(operator, shown, repeat(number))), lambda: rule_of(verb()), height + 1, 0
+
+
+def _listed(roll: RollHandle, in_order: bool = True) -> _Listing | tuple[()]:
+    """Unless they are wanted `in_order`, the outcomes of a draft are left as its throw has them."""
     if isinstance(roll, DraftHandle):
-        throw, follow, _, height, _ = roll.draft
-        if height < _HIGHEST and {*map(type, follow)} == {int}:
-            return tuple.__new__(_Listing, (throw, follow, None, False, height))
-    return recent.recalled(_listing, rule_of(roll))
+        throw, shown, _, height, _ = roll.draft
+        if height < _HIGHEST and {*map(type, shown)} == {int}:
+            return throw, shown, sorted({*shown}) if in_order else shown, None, height
+    memo = (rule := rule_of(roll)).memo
+    if not (listing := memo.get(_listing)):
+        listing = memo[_listing] = recent.recalled(_listing, rule)
+    return listing
 
 
 def _listing(rule: Rule) -> _Listing | tuple[()]:
@@ -195,8 +196,8 @@ def _listing(rule: Rule) -> _Listing | tuple[()]:
     with suppress_unless_late(SymdiceError):  # which is left to the verb itself
         if _seems_small(throw) and 0 < len(faces := finite_outcomes(throw) or ()) <= _MOST_OUTCOMES:
             if throw is rule:
-                return _Listing(throw, faces, rule.non_integer, is_throw=True)
-            return _Listing(throw, function(faces))
+                return throw, faces, faces, rule.non_integer, 0
+            return throw, (shown := function(faces)), sorted({*shown}), None, 0
     return ()
 
 
@@ -209,46 +210,51 @@ def _seems_small(throw: Rule) -> bool:
     return extent(lower(throw)).spans_less_than(_MOST_OUTCOMES)
 
 
-def is_short(value: Any) -> bool:
-    """Whether this is an outcome as it stands: a short integer, or a tuple of a few."""
-    if type(value) is not tuple:
-        return type(value) is int and _LOWEST < value < _LARGEST
-    for item in value:
-        if type(item) is not int or not _LOWEST < item < _LARGEST:
+def are_short(values: Sequence[Any]) -> bool:
+    """Whether these are outcomes as they stand: all short integers, or all tuples of a few."""
+    rows = values if type(values[0]) is tuple else (values,)
+    for row in rows:
+        if rows is values and (type(row) is not tuple or len(row) > 8):
             return False
-    return len(value) < 9
+        for item in row:
+            if type(item) is not int or item.bit_length() > _MOST_BITS:
+                return False
+    return True
 
 
 def die(weights: Any) -> Draft | None:
-    """What `d` gives, if faces and weights are short integers or tuples, and no weight is 0."""
+    """What `d` gives in a step, for faces and weights that are short, and no weight of 0."""
+    if not _depth.get():
+        return None
+    poll(_WHAT)
     if type(weights) is not dict:
         is_listed = type(weights) in (list, tuple) and len(weights) <= _MOST_OUTCOMES
         if not (is_listed and are_plain(weights)):
             return None
         weights = Counter(weights)
-    if not 0 < len(weights) <= _MOST_OUTCOMES:
+    faces = [*weights]
+    if not (0 < len(faces) <= _MOST_OUTCOMES and are_short(faces)):
         return None
-    kind = type(next(iter(weights)))
-    for face, weight in weights.items():
-        if type(weight) is not int or type(face) is not kind or not is_short(face):
+    for weight in weights.values():
+        if type(weight) is not int:
             return None
-    faces = sorted(weights)
-    in_order = tuple(map(weights.__getitem__, faces))
+    faces.sort()
+    in_order = itemgetter(*faces)(weights) if len(faces) > 1 else (weight,)
     if not (throw := recent.recalled(_index_die, in_order)):
         return None
-
-    def build() -> Rule:
-        return recent.recalled(_weighted_die, tuple(zip(faces, in_order, strict=True)))
-
-    return tuple.__new__(Draft, (throw, faces, build, 1, 0))
+    return throw, faces, partial(_weighted_die, faces, in_order), 1, 0
 
 
 def _index_die(weights: tuple[int, ...]) -> Rule | tuple[()]:
-    if not 0 < min(weights) <= max(weights) < _LARGEST:
+    if min(weights) <= 0 or max(weights).bit_length() > _MOST_BITS:
         return ()
     common = gcd(*weights)
     return index_die(tuple([Fraction(weight // common) for weight in weights]))
 
 
-def _weighted_die(items: tuple[tuple[Outcome, int], ...]) -> Rule:
+def _weighted_die(faces: Sequence[Outcome], weights: Sequence[int]) -> Rule:
+    return recent.recalled(_die_of_items, tuple(zip(faces, weights, strict=True)))
+
+
+def _die_of_items(items: tuple[tuple[Outcome, int], ...]) -> Rule:
     return nodes.Die(face_tables.weights((face, Fraction(weight)) for face, weight in items))

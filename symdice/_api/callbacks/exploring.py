@@ -29,7 +29,7 @@ _HUGE = 1 << 64
 
 
 @stored("options")
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False, unsafe_hash=True)  # a frozen one is slower to make
 class Options:
     """What `choose` returns: each label with what follows it, and who picks."""
 
@@ -94,8 +94,7 @@ def _searched(start: Any, step: Callable[[Any], Any], until: Callable[[Any], Any
                     note_argument(error, state)
                     raise
                 if type(result) is Options:
-                    labels, rolls = zip(*result.options, strict=True)
-                    moves.append(Choice(labels, tuple(map(table.move, rolls)), result.opponent))
+                    moves.append(table.choice(result.options, result.opponent))
                 else:
                     moves.append(table.move(result))
     except UnboundedThrow:

@@ -19,7 +19,7 @@ from typing import Any, TypeAlias
 
 from symdice._algebra.markov.chains import MOST_TARGETS_TO_REPEAT
 from symdice._api.callbacks.branches import are_plain
-from symdice._api.callbacks.drafts import Draft, DraftHandle, is_short
+from symdice._api.callbacks.drafts import Draft, DraftHandle, are_short
 from symdice._api.callbacks.throws import index_die, separated
 from symdice._api.construction import recent
 from symdice._api.construction.handles import rule_or_outcome
@@ -32,7 +32,7 @@ from symdice._rules.core.lower import lower
 from symdice._rules.dag import Node
 from symdice._rules.outcomes import Outcome, bytes_of, outcome
 from symdice._rules.syntax import nodes
-from symdice._rules.syntax.moves import Move, Target
+from symdice._rules.syntax.moves import Choice, Move, Target
 from symdice._rules.syntax.nodes import Const, Rule
 
 Tree: TypeAlias = Any
@@ -64,7 +64,7 @@ class _StateNumbers(dict[Any, int]):
         self.bytes, self._most = 0, limit("parts")
 
     def __missing__(self, value: Any) -> int:
-        if is_short(state := value):
+        if are_short((state := value,)):
             self.bytes += _BYTES_PER_STATE + (100 * len(state) if type(state) is tuple else 0)
         elif (state := outcome(value, "the next state")) in self:
             return self[state]
@@ -111,6 +111,15 @@ class MoveTable:
             self._kept_bytes, self._tree_bytes = self._kept_bytes + self._tree_bytes - scratch, 0
             self._recent_moves.put(rule, move, 4 * scratch)  # a rule is a few times its tree
         return move
+
+    def choice(self, options: Iterable[tuple[Outcome, Any]], opponent: bool) -> Choice:
+        """The choice among labelled rolls, whose plain states `choose` has checked."""
+        labels: list[Outcome] = []
+        targets: list[Target] = []
+        for label, roll in options:
+            labels.append(label)
+            targets.append(self._number_of(roll) if type(roll) is tuple else self.move(roll))
+        return tuple.__new__(Choice, (tuple(labels), tuple(targets), opponent))
 
     def _drafted(self, draft: Draft) -> Move:
         throw, follow, _, _, leaves = draft

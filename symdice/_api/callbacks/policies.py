@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from itertools import compress, islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from sympy import Basic
 
@@ -39,8 +39,13 @@ class Layout(NamedTuple):
     """For each part, how many values a choice can lead to, summed over a sample of the choices."""
 
 
-def layout_of(table: Moves, parameters: tuple[str, ...]) -> Layout:
-    """The layout for the open choices of a table."""
+Told: TypeAlias = tuple[tuple[tuple[Outcome, Outcome], ...] | None, Layout]
+"""Each state that had a choice with the label chosen, or None before `maximize`; and the layout."""
+
+
+def told(table: Moves, picks: Mapping[int, int], parameters: tuple[str, ...]) -> Told:
+    """A policy for the open choices of a table, in the user's terms."""
+    labels = [(table.states[s], choice.labels[picks[s]]) for s, choice in table.choices.items()]
     choices, spreads = list(table.choices.values()), Counter[int]()
     for choice in polled(choices[:: 1 + len(choices) // _STATES_TO_SAMPLE], _WHAT):
         following = (
@@ -49,7 +54,7 @@ def layout_of(table: Moves, parameters: tuple[str, ...]) -> Layout:
         parts = zip(*(state for state in following if isinstance(state, tuple)), strict=False)
         spreads.update({i: len(set(part)) for i, part in enumerate(parts)})
     opponents = tuple([table.states[state] for state in table.opponents])
-    return Layout(parameters, opponents, tuple(spreads.values()))
+    return tuple(labels), Layout(parameters, opponents, tuple(spreads.values()))
 
 
 def rewards(table: Moves, function: Callable[..., Any]) -> Rewards:
@@ -77,15 +82,15 @@ def _values_at(function: Any, verb: str, table: Moves, states: Iterable[int]) ->
 
 def maximized(
     process: nodes.Process, score: Callable[..., Any], cost: Any
-) -> tuple[nodes.Process, dict[Outcome, Outcome]]:
-    """The process under the best policy, and that policy's label for each state with a choice."""
+) -> tuple[nodes.Process, dict[int, int]]:
+    """The process under the best policy, and the option that it picks in each state."""
     if process.symbols:
         name = min(symbol.name for symbol in process.symbols)
         raise UnsupportedError(
             f"the best choices can change with {name}; give it a value first, as in "
             f".subs({name}=...).maximize(...)"
         )
-    table, step = process.table, transitions(lower_process(process)).step
+    table, steps = process.table, transitions(lower_process(process)).steps
     ends = (state for state, move in enumerate(table.moves) if move is None)
     scores = {
         state: _number(value, f"the score of the state {shown(table.states[state])}")
@@ -101,7 +106,7 @@ def maximized(
     else:
         costs = _cost(cost, "`cost`")
     options = [
-        [] if move is None else [*map(step, move.targets if isinstance(move, Choice) else [move])]
+        [] if move is None else steps(move.targets if isinstance(move, Choice) else (move,), True)
         for move in polled(table.moves, _WHAT, 1000)
     ]
     try:
@@ -118,15 +123,14 @@ def maximized(
             "the other to end this game, so the score depends on who gives way. Add a rule that "
             "settles it, such as a draw after two passes; with a `cost`, the player gives way"
         ) from None
-    for state in step(table.start).targets:
+    for state in steps([table.start])[0].targets:
         if options[state] and state not in picks:
             raise RuleError(
                 f"this process may never end from the state {shown(table.states[state])}, whatever "
                 "is chosen, so no policy is best; have `until` hold where it gets stuck"
             )
-    picks = {state: picks.get(state, 0) for state in table.choices}
-    labels = {table.states[s]: choice.labels[picks[s]] for s, choice in table.choices.items()}
-    return pruned(process, picks), labels
+    picks = dict.fromkeys(table.choices, 0) | picks
+    return pruned(process, picks), picks
 
 
 def _cost(value: Any, what: str) -> Fraction:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import ROUND_DOWN, Decimal, localcontext
-from itertools import islice
+from itertools import compress, islice
 from math import gcd
 from typing import Any
 
@@ -53,7 +53,7 @@ class Transitions:
         self._table, throws = table, in_one_ring([Measure({0: 1}, 1), *measures])
         self._one = throws[0].total
         self._throws = [
-            (weights := tuple([throw.weights.get(x, 0) for x in listed]), throw.total, all(weights))
+            (weights := tuple([throw.weights.get(x, 0) for x in listed]), throw.total, 0 in weights)
             for throw, listed in zip(throws[1:], table.outcomes, strict=True)
         ]
         self._known: dict[int, Transition] = {}
@@ -61,29 +61,42 @@ class Transitions:
     def chain(self) -> Chain:
         """The whole chain, for a process with no choices."""
         moves: Iterable[Any] = polled(self._table.moves, WHAT, 500)
-        steps = [None if move is None else self.step(move) for move in moves]
-        return Chain(steps, self.step(self._table.start))
+        return Chain(self.steps(moves), *self.steps([self._table.start]))
 
-    def step(self, move: Target) -> Transition:
-        if isinstance(move, int):
-            return tuple.__new__(Transition, ((move,), (self._one,), self._one))
-        throw, follow = move
-        if not (is_short := len(follow) <= MOST_TARGETS_TO_REPEAT) and id(move) in self._known:
-            return self._known[id(move)]
-        weights, total, has_no_zero = self._throws[throw]
-        step = tuple.__new__(Transition, (follow, weights, total))
-        if Move in map(type, follow):
-            step = self._known[id(move)] = self._known.get(id(move)) or self._flattened(step)
-        elif len({*follow}) < len(follow) or not has_no_zero:
-            step = _merged(zip(follow, weights), total)  # noqa: B905
-        if not is_short:
-            poll(WHAT)
-            self._known[id(move)] = step
-        return step
+    def steps(self, moves: Iterable[Target | None], may_repeat: bool = False) -> list[Any]:
+        """The step of each move, and None for None.
+
+        With `may_repeat`, a short step may list a target more than once.
+        """
+        steps: list[Transition | None] = []
+        new, one, known = tuple.__new__, self._one, self._known
+        for move in moves:
+            if type(move) is not Move:
+                steps.append(None if move is None else new(Transition, ((move,), (one,), one)))
+                continue
+            follow: Any = move.follow
+            if (is_long := len(follow) > MOST_TARGETS_TO_REPEAT) and id(move) in known:
+                steps.append(known[id(move)])
+                continue
+            weights, total, has_zero = self._throws[move.throw]
+            step = new(Transition, (follow, weights, total))
+            try:
+                sum(follow)  # which is the quickest test that all are states
+            except TypeError:
+                step = known[id(move)] = known.get(id(move)) or self._flattened(step)
+            else:
+                if has_zero or ((is_long or not may_repeat) and len({*follow}) < len(follow)):
+                    step = _merged(zip(follow, weights), total)  # noqa: B905
+            if is_long:
+                poll(WHAT)
+                known[id(move)] = step
+            steps.append(step)
+        return steps
 
     def _flattened(self, step: Transition) -> Transition:
         """A step whose targets may be moves."""
-        parts = [(self.step(target), weight) for target, weight in step.pairs() if weight]
+        targets, weights = compress(step.targets, step.weights), filter(None, step.weights)
+        parts = list(zip(self.steps(targets), weights, strict=True))
         unit = least_common_multiple(part.total for part, _ in parts)
         shares = [(part, weight * (unit // part.total)) for part, weight in parts]
         pairs = ((t, share * w) for part, share in polled(shares, WHAT) for t, w in part.pairs())

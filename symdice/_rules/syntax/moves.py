@@ -47,6 +47,12 @@ class Moves(Node):
     moves: tuple[Target | Choice | None, ...]
     outcomes: tuple[tuple[Outcome, ...], ...]
 
+    def __init__(self, states: Any, start: Any, moves: Any, outcomes: Any) -> None:
+        """States and moves hold no part and no symbol, so they are not searched for any."""
+        super().__init__((), start, (), outcomes)
+        fields = states, start, moves, outcomes
+        vars(self).update(states=states, moves=moves, fields=fields, _hash=hash((Moves, fields)))
+
     @cached_property
     def ends(self) -> list[Outcome]:
         return [state for state, move in zip(self.states, self.moves, strict=True) if move is None]
