@@ -109,7 +109,8 @@ def _is_event(roll: Distribution) -> bool:
         with suppress(UnsupportedError):
             if is_bounded_by_0_and_1(rule):
                 return True
-    return bool(cancelled(roll.pmf(0) + roll.pmf(1) - 1) == 0)
+    total = roll.pmf(0) + roll.pmf(1)
+    return bool(cancelled(total - 1) == 0 if rule.symbols else total == 1)
 
 
 def _unpacked(rolls: tuple[Any, ...]) -> tuple[Any, ...]:
