@@ -41,4 +41,5 @@ def main() -> None:
         streams.write_to_stderr(f"error: {subject}: {error.strerror or error}")
         status = 2
     streams.finish()
+    gc.freeze()  # or the last collections would free every cached expression, one by one
     sys.exit(status)
