@@ -11,10 +11,9 @@ from functools import partial
 from operator import methodcaller
 from typing import Any, NamedTuple, TypeVar
 
-from sympy import And, Expr, Symbol
+from sympy import And, Expr, Symbol, Tuple
 
 from symdice._algebra.inequalities.regions import Region
-from symdice._api.asymptotics import asymptotic
 from symdice._api.checks import Evidence, FormulaChecks
 from symdice._api.closed_forms import ClosedForm
 from symdice._api.conjectures import derived_or_conjectured
@@ -157,7 +156,7 @@ def written_formulas(
                     first = _with_table(first, table_for(rule, first.rhs), k())
                     has_table = bool(first.table)
                 is_optional = name == "recurrence" and not only and not wishes.every_recurrence
-                if is_optional and is_idle(rule, first.lhs + first.rhs, has_table):
+                if is_optional and is_idle(rule, Tuple(first.lhs, first.rhs), has_table):
                     continue
                 written += [write(equation) for equation in (first, *rest)]
                 checks[name] = formula.check
@@ -220,6 +219,8 @@ def _guessed(roll: Distribution, name: str, size: Symbol) -> _Formula:
 def _leading_terms(
     roll: Distribution, formula: _Formula, name: str, grows: Symbol, terms: int
 ) -> Equation:
+    from symdice._api.asymptotics import asymptotic
+
     if len(formula.equations) > 1:
         raise UnsupportedError("--grows needs a formula, and this is a recurrence")
     (whole,) = formula.equations

@@ -8,11 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from symdice._algebra.expressions import rings
+from symdice._algebra.expressions.binomials import binomial
 from symdice._algebra.expressions.operations import operation_count
+from symdice._algebra.expressions.parts import parts_in, symbols_in
 from symdice._algebra.inequalities.linear import Inequality, Linear, is_infeasible, project
 from symdice._algebra.inequalities.regions import Region
 from symdice._algebra.polynomials.expansion import cancelled
-from symdice._algebra.polynomials.factoring import factor_plainly
+from symdice._algebra.polynomials.factoring import factor_plainly, sum_of_products
 from symdice.symbols import k, n, p, z
 
 SMALL = st.integers(-3, 3)
@@ -94,3 +96,27 @@ def test_elimination_loses_no_point(rows, is_real):
         assert all(meets(row, point) == meets(row.tight(), point) for row in rows)
         if all(meets(row, point) for row in rows):
             assert not is_infeasible(tight) and all(meets(row, point) for row in bounds)
+
+
+@given(st.lists(st.lists(POLYNOMIALS | QUOTIENTS, min_size=1, max_size=2), min_size=1, max_size=3))
+def test_a_sum_of_products(products):
+    assert sp.cancel(sum_of_products(products) - sum(map(sp.prod, products))) == 0
+
+
+@given(QUOTIENTS, POLYNOMIALS)
+def test_the_symbols_and_the_parts_of_a_formula(f, g):
+    inner = sp.Sum(f * sp.floor(g / 2), (k, 0, n), (n, 1, k))
+    formula = sp.Piecewise((sp.Sum(f, (k, 0, 3)), n > 1), (inner**2, True))
+    for part in (formula, *(case.expr for case in formula.args)):
+        assert symbols_in(part) == part.free_symbols
+        assert parts_in(part, sp.Sum, sp.floor) == part.atoms(sp.Sum, sp.floor)
+
+
+@given(st.lists(SMALL, min_size=6, max_size=6))
+def test_a_binomial_is_evaluated_just_where_sympys_is(c):
+    j = sp.Symbol("j", integer=True)
+    top, bottom = c[0] * j + c[1] * n + c[2], c[3] * j + c[4] * n + c[5]
+    assert binomial(top, bottom).replace(binomial, sp.binomial) == sp.binomial(top, bottom)
+    assert isinstance(binomial(top, bottom), binomial) == isinstance(
+        sp.binomial(top, bottom), sp.binomial
+    )

@@ -7,8 +7,15 @@ from sympy import Basic, Expr, exp, loggamma
 
 from symdice._algebra.expressions.codegen import PrintsExactCode
 from symdice._algebra.expressions.limits import no_limit
+from symdice._algebra.inequalities.linear import linear_form
 from symdice._serialize.expressions import OwnExpression
 from symdice._serialize.tags import stored
+
+
+def _takes_either_sign(index: Expr) -> bool:
+    form = linear_form(index)
+    symbols = form.weights if form is not None and form.integral else ()
+    return any(x.is_nonnegative is None and x.is_nonpositive is None for x in symbols)
 
 
 @stored("binomial")
@@ -27,7 +34,10 @@ class binomial(PrintsExactCode, OwnExpression, sympy.binomial):
         """SymPy's value, or None to stay unevaluated.
 
         SymPy's is infinite for a negative upper index and a lower one not yet known to be whole.
+        It is slow to find nothing where each index is linear in some symbol of either sign.
         """
+        if _takes_either_sign(top) and _takes_either_sign(bottom):
+            return None
         if top.is_negative and not bottom.is_integer and not bottom.is_number:
             return None
         value = sympy.binomial(top, bottom)

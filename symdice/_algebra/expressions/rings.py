@@ -10,7 +10,8 @@ A ring has numbered generators, and the `variables` say what each stands for.
 
 from collections.abc import Iterable
 from functools import cmp_to_key, lru_cache, reduce
-from math import lcm, prod
+from math import lcm
+from operator import add, mul
 
 from sympy import QQ, ZZ, Add, Basic, Expr, Mul, Poly, Pow, Rational, S, Symbol, default_sort_key
 from sympy.polys.rings import PolyElement, PolyRing
@@ -88,7 +89,7 @@ def quotient(expr: Expr, variables: Variables) -> Quotient:
     """
     ring = ring_of(len(variables))
     if expr.is_Rational:
-        return ring.ground_new(QQ(expr.p, expr.q)), ring.one
+        return ring.one.mul_ground(QQ(expr.p, expr.q)), ring.one
     if expr in generators(expr):
         return ring.gens[variables.index(expr)], ring.one
     if expr.is_Pow:
@@ -98,9 +99,10 @@ def quotient(expr: Expr, variables: Variables) -> Quotient:
         return (top**e, bottom**e) if e > 0 else (bottom**-e, top**-e)
     parts = [quotient(arg, variables) for arg in expr.args]
     if expr.is_Mul:
-        return prod(top for top, _ in parts), prod(bottom for _, bottom in parts)
+        above, below = zip(*parts, strict=True)
+        return reduce(mul, above), reduce(mul, below)
     tops, bottom = over_one_denominator(parts)
-    return ring.add(*tops), bottom
+    return reduce(add, tops), bottom
 
 
 def over_one_denominator(parts: list[Quotient]) -> tuple[list[PolyElement], PolyElement]:
@@ -122,7 +124,10 @@ def lowest_terms(top: PolyElement, bottom: PolyElement) -> Quotient:
         Poly.from_dict({i: (c * scale).numerator for i, c in f.items()}, *ring.symbols, domain=ZZ)
         for f in (top, bottom)
     )
-    _, above, below = above.cofactors(below)
+    if (common := above.gcd(below)).is_ground:  # `cofactors` would take a long division even so
+        above, below = (f.exquo_ground(common.LC()) for f in (above, below))
+    else:
+        _, above, below = above.cofactors(below)
     return ring.from_dict(above.rep.to_dict(), ZZ), ring.from_dict(below.rep.to_dict(), ZZ)
 
 
@@ -147,12 +152,21 @@ def sum_of_unlike(terms: Iterable[Expr]) -> Expr:
     """
     ordered = sorted(terms, key=lambda term: term.as_coeff_Mul(rational=True)[0].p)
     others = sorted((term for term in ordered if not term.is_Rational), key=_CANONICAL)
-    return Add(*(term for term in ordered if term.is_Rational), *others, evaluate=False)
+    return _unevaluated(Add, *(term for term in ordered if term.is_Rational), *others)
 
 
 def product_of_unlike(number: Rational, factors: Iterable[Expr]) -> Expr:
     """What `Mul` gives for a number other than 0 and factors that it would not join or rewrite."""
-    return Mul(*[number] * (number is not S.One), *sorted(factors, key=_CANONICAL), evaluate=False)
+    return _unevaluated(Mul, *[number] * (number is not S.One), *sorted(factors, key=_CANONICAL))
+
+
+def _unevaluated(kind: type[Add | Mul], *args: Expr) -> Expr:
+    """As with `evaluate=False`, which takes several times as long to look its arguments over."""
+    if len(args) < 2:
+        return args[0] if args else kind.identity
+    expr = Expr.__new__(kind, *args)
+    expr.is_commutative = True
+    return expr
 
 
 def _monomial(c: QQ.dtype, powers: Iterable[int], variables: Variables) -> Expr:

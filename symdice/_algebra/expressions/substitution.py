@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 from sympy import Add, Basic, Expr, Integer, S, Sum, Symbol
 
 from symdice._algebra.expressions.evaluation import signed_range
+from symdice._algebra.expressions.parts import symbols_in
 from symdice._algebra.expressions.piecewise import PIECEWISE
+from symdice._algebra.expressions.rings import is_quotient
 from symdice._limits.deadline import poll
 from symdice._serialize.expressions import OwnSymbol
 from symdice._serialize.tags import loads
@@ -84,6 +86,8 @@ def substitute(expr: Any, values: Mapping[Any, Expr], add_up: bool = False) -> A
     """
     if not expr.args:
         return values.get(expr, expr)
+    if is_quotient(expr) and symbols_in(expr).isdisjoint(values):
+        return expr
     poll(_WHAT)
     if isinstance(expr, PIECEWISE):
         cases = []

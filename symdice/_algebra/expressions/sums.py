@@ -31,6 +31,7 @@ from symdice._algebra.expressions import binomials, codegen, piecewise
 from symdice._algebra.expressions.evaluation import NoValue, float_at, value_at
 from symdice._algebra.expressions.hooks import hookable
 from symdice._algebra.expressions.limits import no_limit
+from symdice._algebra.expressions.parts import symbols_in
 from symdice._algebra.expressions.substitution import fresh_symbols, outermost_sum, substitute
 from symdice._algebra.polynomials.expansion import STEPS_PER_TERM, multiplied_out
 from symdice._limits.deadline import OutOfTime, refuse_if_hopeless, refuse_if_too_long, request
@@ -67,6 +68,10 @@ class Sum(codegen.PrintsExactCode, codegen.HasOnlyPythonCode, OwnExpression, sym
         total = Expr.__new__(cls, S(function), *(Tuple(*limit) for limit in limits))
         total.is_commutative = True
         return total
+
+    @property
+    def free_symbols(self) -> set[Symbol]:
+        return set(symbols_in(self))
 
     def doit(self, **hints: Any) -> Expr:
         term, index, *ends = outermost_sum(self)
@@ -225,6 +230,26 @@ def sum_depth(expr: Basic) -> int:
     """The most sums that stand inside one another."""
     depth = len(expr.limits) if isinstance(expr, sympy.Sum) else 0
     return depth + max(map(sum_depth, expr.args), default=0)
+
+
+def sums_that_grow(expr: Basic, size: Symbol) -> list[Sum]:
+    """The sums that have this symbol in a limit."""
+    return [x for x in expr.atoms(sympy.Sum) if any(span.has(size) for span in x.limits)]
+
+
+def is_lambert_like(total: Sum) -> bool:
+    """Whether the terms are binomials over divisors such as 1 - r**j, for the index j.
+
+    The mean of the best of n exploding dice is such a sum. Its denominator has about n**2 digits,
+    where a sequence with a polynomial recurrence has about n*log(n), so no guess is worth making.
+
+    >>> is_lambert_like(Sum(sympy.binomial(n, k) / (1 - 2**k), (k, 1, n)))
+    True
+    """
+    j, powers = total.limits[-1][0], total.function.atoms(Pow)
+    divisors = (x.base for x in powers if x.base.is_Add and x.exp.is_Integer and x.exp < 0)
+    has_choices = any(c.args[1] == j for c in total.function.atoms(sympy.binomial))
+    return has_choices and any(x.exp.has(j) for divisor in divisors for x in divisor.atoms(Pow))
 
 
 def with_named_indices(expr: Expr, taken: Iterable[Symbol] = ()) -> Expr:

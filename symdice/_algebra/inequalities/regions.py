@@ -249,21 +249,25 @@ class Region:
         return form is None and self._sign(f) != 0
 
     def positive(self, expr: Expr, strict: bool = True) -> bool:
-        """Whether a rational function, taken to be defined, is above 0 (or at least 0) here.
+        """Whether a rational function, taken to be defined, is above 0 (or at least 0) here."""
+        return self.sign(expr, strict) in ((1,) if strict else (0, 1))
 
-        Its sign is the product of the signs of its irreducible factors. Each of them has to keep
+    def sign(self, expr: Expr, strict: bool = True) -> int | None:
+        """The sign that a rational function is shown to keep, or None. Zeros count if `strict`.
+
+        It is the product of the signs of its irreducible factors. Each of them has to keep
         one sign, even if it is squared.
         """
         top, bottom = (expr, S.One) if is_polynomial(expr) else fraction(together(expr))
         if not (is_polynomial(top) and is_polynomial(bottom)):
-            return False
+            return None
         (a, above), (b, below) = factor_polynomial(top), factor_polynomial(bottom)
         if a == 0:
-            return not strict
+            return 0
         sign = 1 if a * b > 0 else -1
         for f, e in (*above, *below):
             sign *= self._sign(f, strict) ** e
-        return sign > 0
+        return sign or None
 
     def _sign(self, f: Expr, strict: bool = True) -> int:
         """The sign of an irreducible polynomial if it is shown to keep one, else 0.
@@ -304,10 +308,11 @@ class Region:
                 top, bottom = start + QQ.convert(high.form.root(symbol).expr()) * t, 1 + t
             else:
                 top, bottom = start + (t if low else -t), ring.one
-            image, scale = ring.zero, ring.one
-            for power in range(poly.degree(i), -1, -1):  # by Horner's rule
-                image, scale = image * top + poly.coeff_wrt(i, power) * scale, scale * bottom
-            poly = image
+            if top != t or bottom != ring.one:
+                image, scale = ring.zero, ring.one
+                for power in range(poly.degree(i), -1, -1):  # by Horner's rule
+                    image, scale = image * top + poly.coeff_wrt(i, power) * scale, scale * bottom
+                poly = image
             may_be_zero += [] if bound.strict else [i]
         return poly, may_be_zero
 

@@ -4,9 +4,12 @@ SymPy finds the factors. Its time is erratic on large polynomials, so those are 
 That depends on their size alone, and a result has the same form on every machine.
 """
 
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+from math import comb
+from operator import add, mul
 
-from sympy import Dummy, Expr, Mul, Poly, S, factor
+from sympy import Add, Dummy, Expr, Mul, Poly, S, factor
 
 from symdice._algebra.expressions import rings
 from symdice._algebra.inequalities.regions import Region, is_polynomial
@@ -48,6 +51,23 @@ def is_quick_to_factor(expr: Expr) -> bool:
     return size.degree <= _HIGHEST_DEGREE and size.terms <= _MOST_TERMS
 
 
+def sum_of_products(products: Sequence[Sequence[Expr]]) -> Expr:
+    """The sum, multiplied out in a ring if it has several terms and will be quick to factor.
+
+    >>> sum_of_products([[n + 1, n - 1], [S(2), n]])
+    n**2 + 2*n - 1
+    """
+    factors = {f for product in products for f in product}
+    if products[1:] and all(map(is_polynomial, factors)):
+        variables = rings.by_name(x for f in factors for x in rings.generators(f))
+        degree = max(sum(expanded_size(f).degree for f in product) for product in products)
+        if degree <= _HIGHEST_DEGREE and comb(degree + len(variables), degree) <= _MOST_TERMS:
+            in_ring = {f: rings.quotient(f, variables)[0] for f in factors}
+            terms = (reduce(mul, map(in_ring.get, product)) for product in products)
+            return rings.expression(reduce(add, terms), variables)
+    return Add(*(Mul(*product) for product in products))
+
+
 @lru_cache(maxsize=1024)
 def factored(expr: Expr) -> tuple[Expr, Expr]:
     """The expression as a number times a product of factors. A large factor is left as it is.
@@ -79,11 +99,15 @@ def _factored_part(part: Expr) -> Expr:
 
 def is_shown_nonpositive(f: Expr, region: Region) -> bool:
     """Whether f <= 0 can be shown throughout the region. False does not mean that it fails."""
+    return _shown_sign(f, region) in (-1, 0)
+
+
+def _shown_sign(f: Expr, region: Region) -> int | None:
     size = expanded_size(f)
     if size.degree > 1 and (size.degree + 1) ** len(f.free_symbols) > _HIGHEST_DEGREE:
-        return False  # the test maps each symbol's range to a half-line, which fills every term
+        return None  # the test maps each symbol's range to a half-line, which fills every term
     refuse_if_too_long(3 * _factoring_steps(*size), _WHAT)
-    return region.positive(-f, strict=False)
+    return region.sign(f, strict=False)
 
 
 def sign_normalized(f: Expr, region: Region) -> tuple[int, Expr]:
@@ -97,10 +121,10 @@ def sign_normalized(f: Expr, region: Region) -> tuple[int, Expr]:
     """
     if len(f.args) > _MOST_TERMS_FOR_A_SIGN or not (f.is_Add and is_polynomial(f)):
         return 1, f
-    if is_shown_nonpositive(-f, region):
+    if (sign := _shown_sign(f, region)) in (0, 1):
         return 1, f
     has_integers = any(symbol.is_integer for symbol in f.free_symbols)
-    if is_shown_nonpositive(f, region) or (f.as_coeff_Add()[0] < 0 and not has_integers):
+    if sign == -1 or (f.as_coeff_Add()[0] < 0 and not has_integers):
         return -1, -f
     return 1, f
 

@@ -8,6 +8,7 @@ with rational coefficients is a `Terms`: integers over one denominator.
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from math import gcd
 
 from symdice._algebra.batches import WORD_BITS, polled
@@ -36,7 +37,7 @@ def partial_fractions(top: Sequence[int], left: Factors, right: Factors) -> tupl
     """
     right_product, rest = product(right), Terms(list(top), 1)
     for f, e in left.items():
-        inverse = _inverse_of_product(right, f)
+        inverse = _inverse_of_product(tuple(right.items()), f)
         for _ in tracked(range(e), _WHAT):
             t = _product_modulo(_remainder(rest, f), inverse, f)
             multiple = dense.multiply(t.numerators, right_product)
@@ -128,10 +129,11 @@ def _product_modulo(a: Terms, b: Terms, f: Poly) -> Terms:
     return _remainder(Terms(numerators, a.denominator * b.denominator), f)
 
 
-def _inverse_of_product(factors: Factors, f: Poly) -> Terms:
+@lru_cache(maxsize=16)
+def _inverse_of_product(factors: tuple[tuple[Poly, int], ...], f: Poly) -> Terms:
     """One over the product, modulo f. Polynomials in z**m are inverted as polynomials in z."""
     inverse = Terms([1], 1)
-    for g, e in factors.items():
+    for g, e in factors:
         m = gcd(dense.stride(f), dense.stride(g))
         numerators, denominator = _inverse(g[::m], f[::m])
         inverse_of_g = Terms(list(dense.inflate(numerators, m)), denominator)

@@ -52,5 +52,9 @@ def table_for(rule: Rule, pmf: Expr) -> dict[Outcome, Expr] | None:
 
 def is_idle(rule: Rule, recurrence: Basic, has_table: bool) -> bool:
     """Whether a recurrence has a term for every outcome, and is long or stands beside a table."""
-    rows, terms = _outcome_count(rule), recurrence.count(P)
-    return rows is not None and terms >= rows and (has_table or terms > _FEW_TERMS)
+    rows = _outcome_count(rule)
+    return (
+        rows is not None
+        and (terms := recurrence.count(P)) >= rows
+        and (has_table or terms > _FEW_TERMS)
+    )

@@ -9,7 +9,7 @@ rise in 1 - p + p*z, and puts a binomial coefficient before the powers that it c
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import Any
 
@@ -17,6 +17,7 @@ import sympy as sp
 from sympy import Basic, Expr, S
 from sympy.core.function import AppliedUndef
 
+from symdice._algebra.expressions.parts import symbols_in
 from symdice._algebra.expressions.piecewise import PIECEWISE
 from symdice._algebra.inequalities.linear import linear_form
 from symdice._algebra.inequalities.regions import is_polynomial
@@ -43,7 +44,7 @@ def ordered_terms(total: Expr) -> list[Expr]:
         return list(total.args)
     if len(total.args) > LONG_SUM and (terms := _by_lag(total)):
         return terms
-    symbols = total.free_symbols
+    symbols = symbols_in(total)
     if (
         all(isinstance(symbol, Chance) or symbol.name == "z" for symbol in symbols)
         and total.has(Chance)
@@ -91,16 +92,19 @@ def factors_in_sympys_order(factors: list[Expr]) -> list[Expr]:
 
     The rest of that key takes far longer than the printing, so it is left to break ties.
     """
-
-    def start_of_key(factor: Expr) -> tuple[Any, ...]:
-        base = base_and_exponent(factor)[0]
-        return base.class_key(), len(base.args) * base.is_Add
-
+    if len(factors) < 2:
+        return factors
     ordered = []
-    for _, group in groupby(sorted(factors, key=start_of_key), start_of_key):
+    for _, group in groupby(sorted(factors, key=_start_of_key), _start_of_key):
         alike = list(group)
         ordered += sorted(alike, key=lambda factor: factor.sort_key()) if alike[1:] else alike
     return ordered
+
+
+@lru_cache(maxsize=1024)
+def _start_of_key(factor: Expr) -> tuple[Any, ...]:
+    base = base_and_exponent(factor)[0]
+    return base.class_key(), len(base.args) * base.is_Add
 
 
 def _generator(factor: Expr) -> Expr:

@@ -11,7 +11,7 @@ Piecewise((1/(6*6**floor(k/6)), Ne(Mod(k, 6), 0)), (0, True))
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
 from math import gcd, lcm
@@ -190,8 +190,7 @@ def _classes(sequence: NumericSequence, times: int = 1) -> list[_Class]:
         first_terms = row[residue::period]
         modes = [(Fraction(1), [Fraction(sequence.limit)])] if sequence.limit else []
         in_roots = []
-        for f, e in factors.items() if any(first_terms) else ():
-            values, below = _partial_fraction_terms(first_terms, factors, f)
+        for f, (values, below) in _partial_fraction_terms(first_terms, factors):
             if not any(values):
                 continue
             if len(f) > 2:
@@ -200,6 +199,7 @@ def _classes(sequence: NumericSequence, times: int = 1) -> list[_Class]:
                 in_roots.append(quadratic_mode(t, d, exact, first, QQ, Region()))
                 continue
             # Divide value i by ratio**i. A factor (-f[1])**e, undone in `share`, keeps it whole.
+            e = factors[f]
             values = [c * f[0] ** i * (-f[1]) ** (e - i) for i, c in enumerate(values)]
             coefficients, denominator = dense.interpolate(values, first)
             ratio = Fraction(-f[1], f[0])
@@ -214,18 +214,23 @@ def closed_form(sequence: NumericSequence) -> ClosedForm:
     return ClosedForm([partial(_written, parts) for parts in _classes(sequence)])
 
 
-def _partial_fraction_terms(first_terms: list[int], tail: dense.Factors, f: dense.Poly) -> Terms:
-    """The first terms of the part of a sequence that belongs to the factor f of its tail.
+def _partial_fraction_terms(
+    first_terms: list[int], tail: dense.Factors
+) -> Iterator[tuple[dense.Poly, Terms]]:
+    """Each factor f of a sequence's tail, with the first terms of the part that belongs to it.
 
     The sequence is N/tail, where N is the start of its product with the tail. The partial fraction
     of that over the power of f is expanded again, to as many terms as that power's degree.
     """
-    if not (others := {g: e for g, e in tail.items() if g != f}):
-        return Terms(first_terms, 1)
+    if len(tail) < 2 or not any(first_terms):
+        yield from ((f, Terms(first_terms, 1)) for f in tail)
+        return
     numerator = dense.multiply(first_terms, product(tail), len(first_terms))
-    share, below = partial_fractions(numerator, {f: tail[f]}, others)[0]
-    terms, scale = expand({f: -tail[f]}, size := (len(f) - 1) * tail[f])
-    return Terms(dense.multiply(share, terms, size), below * scale)
+    for f, e in tail.items():
+        others = {g: times for g, times in tail.items() if g != f}
+        share, below = partial_fractions(numerator, {f: e}, others)[0]
+        terms, scale = expand({f: -e}, size := (len(f) - 1) * e)
+        yield f, Terms(dense.multiply(share, terms, size), below * scale)
 
 
 def _written(parts: _Class, q: Expr) -> Expr:

@@ -11,13 +11,17 @@ Piecewise((n, n >= 3), (3, True))
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, lru_cache, partial
 from itertools import permutations, product
 from math import inf
 from typing import Any, NamedTuple
 
-from sympy import And, Basic, Expr, Or, Piecewise, Symbol, Tuple, binomial, expand_func
+from sympy import And, Basic, Expr, Or, Piecewise, S, Symbol, Tuple, binomial, expand_func
 
+from symdice._algebra.expressions.evaluation import NoValue, value_at
+from symdice._algebra.expressions.parts import symbols_in
+from symdice._algebra.expressions.rings import by_name
 from symdice._algebra.expressions.substitution import substitute
 from symdice._algebra.expressions.sums import Sum, unrolled_size
 from symdice._algebra.inequalities.linear import Inequality
@@ -32,12 +36,13 @@ from symdice._symbolic.simplify.refine import (
     with_equations,
 )
 from symdice._symbolic.simplify.size import formula_size, operation_count
-from symdice._symbolic.simplify.tidy import HIGHEST_TO_EXPAND, MOST_TO_WRITE_OUT, tidied
+from symdice._symbolic.simplify.tidy import HIGHEST_TO_EXPAND, MOST_TO_WRITE_OUT, added_up, tidied
 
 _WHAT = "tidying a formula"
 MOST_CELLS = 24
 _FEW_CELLS = 3
 _LONGEST_TO_CUT = 600
+_LARGEST_TO_TRY = 100
 _THICKEST_EDGE = 6
 """A cell no thicker than this is checked one slice at a time."""
 
@@ -205,11 +210,26 @@ def _is_right_in(a: Cell, b: Cell, valid: Region) -> bool:
     for point in points:
         there = region.subs(point)
         for x, y in zip(a.values, b.values, strict=True):
-            if unrolled_size(x) > MOST_TO_WRITE_OUT:
+            if unrolled_size(x) > MOST_TO_WRITE_OUT or _is_seen_to_differ(x - y, point, there):
                 return False
-            if tidied(refined(substitute(x - y, point, add_up=True), there), there) != 0:
+            if tidied(refined(added_up(x - y, point), there), there) != 0:
                 return False
     return True
+
+
+def _is_seen_to_differ(gap: Expr, point: dict[Any, Expr], region: Region) -> bool:
+    """Whether the gap is other than 0 near one corner of a slice. That takes no algebra."""
+    corner = {}
+    for x in by_name(symbols_in(Tuple(gap, *point.values())) - point.keys()):
+        low = region.bounds(x)[0]
+        corner[x] = (low.form.root(x).expr() if low else 0) + (S.One if x.is_integer else S.Half)
+        region = region.subs({x: corner[x]})
+    corner |= {x: substitute(value, corner) for x, value in point.items()}
+    if region.empty or region.facts or any(abs(x) > _LARGEST_TO_TRY for x in corner.values()):
+        return False
+    with suppress(NoValue):
+        return bool((value := value_at(gap, corner)).is_Rational and value)
+    return False
 
 
 @lru_cache(maxsize=1024)

@@ -22,7 +22,7 @@ from symdice._algebra.inequalities.regions import Region
 from symdice._limits.deadline import poll
 from symdice._symbolic.simplify.candidates import simplified
 from symdice._symbolic.simplify.cells import joined_cells
-from symdice._symbolic.simplify.refine import CASE_FUNCTIONS, refined, restricted
+from symdice._symbolic.simplify.refine import CASE_FUNCTIONS, open_inequalities, refined, restricted
 from symdice._symbolic.simplify.size import simplest_of
 from symdice._symbolic.simplify.tidy import tidied
 
@@ -82,6 +82,8 @@ def _range_by_range(term: Expr, index: Index, low: Expr, high: Expr, valid: Regi
     if not term.has(*CASE_FUNCTIONS) or term.count_ops() > _LONGEST_TO_SPLIT:
         return None
     region = restricted(valid, index >= low, index <= high)
+    if any(abs(row.form.slope(index)) > 1 for row in open_inequalities(term, region)):
+        return None
     cells = joined_cells(Tuple(term), region, _MOST_RANGES, index)
     if not cells or any(abs(row.form.slope(index)) != 1 for cell in cells for row in cell.rows):
         return None

@@ -18,8 +18,9 @@ from itertools import pairwise
 from math import lcm
 from typing import NamedTuple
 
-from sympy import Add, Expr, Integer, Mul, Pow, S, Symbol, Tuple, expand_func, sring
+from sympy import Add, Expr, Integer, Mul, Pow, S, Symbol, Tuple, expand_func
 
+from symdice._algebra.expressions import rings
 from symdice._algebra.expressions.binomials import binomial
 from symdice._algebra.expressions.substitution import fresh_indices, outermost_sum, substitute
 from symdice._algebra.expressions.sums import Sum, unrolled_size
@@ -184,11 +185,12 @@ def _weights(j: Symbol, low: int, high: int, denominator: int) -> Iterator[Expr]
 
 def _interpolated(values: list[Expr], x: Expr) -> Expr | None:
     """The polynomial with these values at x = 0, 1, ...; None if it takes all of them to fix it."""
-    _, row = sring(values, field=True)
+    variables = rings.variables_of(values)
+    row = [rings.quotient(value, variables)[0] for value in values]
     terms, choices = list[Expr](), S.One
     for order in range(len(values)):
         if not any(row):
             return Add(*terms)
-        terms.append(row[0].as_expr() * choices)
+        terms.append(rings.expression(row[0], variables) * choices)
         row, choices = [b - a for a, b in pairwise(row)], choices * (x - order) / (order + 1)
     return None

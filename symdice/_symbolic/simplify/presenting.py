@@ -12,8 +12,9 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
-from sympy import And, Basic, Expr, Max, Mod, Mul, Not, Piecewise, S, Sum, binomial, floor
+from sympy import And, Basic, Expr, Max, Mod, Mul, Not, Piecewise, Pow, S, Sum, binomial, floor
 
+from symdice._algebra.expressions.parts import parts_in, symbols_in
 from symdice._algebra.expressions.substitution import Index
 from symdice._algebra.inequalities.linear import linear_form
 from symdice._algebra.inequalities.regions import Region
@@ -33,9 +34,12 @@ _MOST_TO_REARRANGE = 16
 
 def presented(formula: Expr, valid: Region) -> Expr:
     formula = _with_guarded_divisors(shortened(_as_flat_list(formula, valid), valid), valid)
-    formula = formula.replace(lambda part: isinstance(part, Sum), partial(_without_guards, valid))
-    formula = formula.replace(lambda part: part.is_Mul and part.has(binomial), _as_binomial_law)
-    return _without_leading_minus(formula.replace(_has_split_powers, _regrouped))
+    if parts_in(formula, binomial):
+        formula = formula.replace(lambda x: isinstance(x, Sum), partial(_without_guards, valid))
+        formula = formula.replace(lambda x: x.is_Mul and x.has(binomial), _as_binomial_law)
+    if any(len(symbols_in(power.exp)) > 1 for power in parts_in(formula, Pow)):
+        formula = formula.replace(_has_split_powers, _regrouped)
+    return _without_leading_minus(formula)
 
 
 def _without_leading_minus(formula: Expr) -> Expr:
@@ -120,7 +124,7 @@ def _with_guarded_divisors(expr: Any, valid: Region) -> Any:
     case. A condition on one symbol is decided as soon as that has a value, so only such conditions
     are trusted to keep b from 0. Only the divisors in `Mod` and `floor` are guarded.
     """
-    if not expr.has(Mod, floor):
+    if not parts_in(expr, Mod, floor):
         return expr
     if isinstance(expr, Piecewise):
         cases = []

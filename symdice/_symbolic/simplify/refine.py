@@ -87,7 +87,8 @@ def refined_condition(condition: Basic, valid: Region) -> Basic:
         return condition
     poll(_WHAT)
     if condition.has(*CASE_FUNCTIONS, *ROUNDINGS):
-        condition = condition.func(*(refined(side, valid) for side in condition.args))
+        sides = tuple(refined(side, valid) for side in condition.args)
+        condition = condition if sides == condition.args else condition.func(*sides)
     if not isinstance(condition, Relational):
         return condition
     if (linear := as_linear_inequality(condition)) is not None:
@@ -120,7 +121,8 @@ def _with_bounded_roundings(condition: Basic, valid: Region) -> tuple[Basic, Reg
             valid = valid.where(mark >= part.args[0], mark - 1 < part.args[0])
         elif holds(part.args[1] > 0, valid):
             valid = valid.where(mark >= 0, mark < part.args[1])
-    return condition.xreplace(marks), valid
+    sides = (side.xreplace(marks) for side in condition.args)
+    return condition.func(*sides, evaluate=False) if marks else condition, valid
 
 
 def restricted(valid: Region, *conditions: Any) -> Region:
@@ -205,7 +207,9 @@ def refined(expr: Any, valid: Region) -> Any:
     if is_quotient(expr) or not expr.args:
         return expr
     if isinstance(expr, Piecewise):
-        return first_case([(x.cond, _refining(x.expr)) for x in expr.args], valid)
+        cases = _possible_cases([(x.cond, _refining(x.expr)) for x in expr.args], valid)
+        is_same = cases == list(map(tuple, expr.args)) and cases[-1][1] is S.true
+        return expr if is_same and cases[1:] else _by_cases(cases)
     if isinstance(expr, Sum):
         term, index, *ends = outermost_sum(expr, valid.symbols)
         low, high = (refined(end, valid) for end in ends)
@@ -240,6 +244,12 @@ def first_case(cases: Sequence[tuple[Any, Callable[[Region], Any]]], valid: Regi
     The conditions must cover the region, since the last one that can hold becomes "otherwise". If
     none can, the result is 0.
     """
+    return _by_cases(_possible_cases(cases, valid))
+
+
+def _possible_cases(
+    cases: Sequence[tuple[Any, Callable[[Region], Any]]], valid: Region
+) -> list[tuple[Any, Basic]]:
     branches = []
     for condition, value in cases:
         if (condition := refined_condition(S(condition), valid)) is S.false:
@@ -247,6 +257,10 @@ def first_case(cases: Sequence[tuple[Any, Callable[[Region], Any]]], valid: Regi
         branches.append((value(restricted(valid, condition)), condition))
         if condition is S.true or (valid := restricted(valid, Not(condition))).empty:
             break
+    return branches
+
+
+def _by_cases(branches: list[tuple[Any, Basic]]) -> Expr:
     if len(branches) <= 1:
         return S(branches[0][0]) if branches else S.Zero
     return long_piecewise([*branches[:-1], (branches[-1][0], True)])

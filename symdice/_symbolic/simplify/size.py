@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from sympy import Basic, Expr, Piecewise, S
+from sympy.core.numbers import ComplexInfinity, NaN
 
 from symdice._algebra.expressions.operations import operation_count as operation_count
+from symdice._algebra.expressions.parts import parts_in
 from symdice._algebra.expressions.sums import Sum
 from symdice._limits.deadline import OutOfTime, poll
 from symdice.errors import LimitError, UnsupportedError
@@ -30,18 +32,11 @@ def formula_size(expr: Basic) -> int:
     Cutting out a case in which the rule is invalid can leave 0/0, which counts as very many.
     """
     poll(_WHAT)
-    parts = _special_parts(expr)
+    parts = parts_in(expr, Sum, Piecewise, NaN, ComplexInfinity)
     sums = sum(len(part.limits) for part in parts if isinstance(part, Sum))
     cases = sum(max(len(x.args) - _FEW_CASES, 0) for x in parts if isinstance(x, Piecewise))
     is_undefined = S.NaN in parts or S.ComplexInfinity in parts
     return operation_count(expr) + _SIZE_OF_A_SUM * sums + cases + _SIZE_OF_UNDEFINED * is_undefined
-
-
-@lru_cache(maxsize=16384)
-def _special_parts(expr: Basic) -> frozenset[Basic]:
-    """The sums, the definitions by cases and the undefined values in the expression."""
-    is_special = isinstance(expr, Sum | Piecewise) or expr is S.NaN or expr is S.ComplexInfinity
-    return frozenset([expr] * is_special).union(*map(_special_parts, expr.args))
 
 
 def smallest(*candidates: Expr) -> Expr:

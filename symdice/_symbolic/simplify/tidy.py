@@ -8,19 +8,23 @@ such as an exponential or a binomial, are collected.
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from itertools import product
 
 from sympy import Add, Expr, Mul, Piecewise, S, Symbol, binomial, collect, expand_func
 
+from symdice._algebra.expressions.evaluation import NoValue, value_at
+from symdice._algebra.expressions.parts import symbols_in
 from symdice._algebra.expressions.rings import generators
 from symdice._algebra.expressions.substitution import substitute
 from symdice._algebra.expressions.sums import Sum, unrolled_size
 from symdice._algebra.inequalities.linear import linear_form
 from symdice._algebra.inequalities.regions import Region, is_polynomial
 from symdice._algebra.polynomials.expansion import expanded_size, multiplied_out
-from symdice._algebra.polynomials.factoring import factor_positive
+from symdice._algebra.polynomials.factoring import factor_positive, sum_of_products
 from symdice._algebra.rationals import fraction
 from symdice._limits.deadline import poll
 from symdice._limits.sizes import limit
@@ -30,6 +34,8 @@ from symdice._symbolic.simplify.size import smallest, unless_too_large
 _WHAT = "tidying a formula"
 _MOST_TERMS = 400
 _MOST_TERMS_TO_FACTOR = 2000
+_LEEWAY = 4
+"""Multiplying out does not pay if it leaves this many more terms than there were factors."""
 MOST_TO_WRITE_OUT = 4000
 """The greatest `unrolled_size`, in nodes, of a formula whose sums are added up term by term."""
 HIGHEST_TO_EXPAND = 12
@@ -51,19 +57,29 @@ def _tidied(expr: Expr, valid: Region, _work: int) -> Expr:
         if is_rational_function(expr):
             return _tidied_rational(expr, valid)
         if expr.is_Add or expr.is_Mul:
-            candidates = _by_parts(expr, valid), _by_like_terms(expr, valid)
+            by_parts = _by_parts(expr, valid)
+            candidates = by_parts, _by_like_terms(expr, valid, _factor_count(by_parts) + _LEEWAY)
             return smallest(*map(with_one_power_each, candidates))
         if (
             isinstance(expr, Sum)
             and not expr.free_symbols
             and unrolled_size(expr) <= MOST_TO_WRITE_OUT
         ):
-            return substitute(expr, {}, add_up=True)
+            return added_up(expr, {})
         if isinstance(expr, Sum):
             return Sum(tidied(expr.function, valid), *expr.limits)
         if expr.is_Pow:
             return tidied(expr.base, valid) ** expr.exp
     return expr
+
+
+def added_up(expr: Expr, point: Mapping[Symbol, Expr]) -> Expr:
+    """The expression at the point, with its sums written out. A mere number needs no algebra."""
+    if symbols_in(expr) <= point.keys() and all(x.is_Rational for x in point.values()):
+        with suppress(NoValue):
+            if (value := value_at(expr, point)).is_Rational:
+                return value
+    return substitute(expr, point, add_up=True)
 
 
 def _by_parts(expr: Expr, valid: Region) -> Expr:
@@ -106,15 +122,25 @@ def _tidied_rational(expr: Expr, valid: Region) -> Expr:
     return factored
 
 
-def _by_like_terms(expr: Expr, valid: Region) -> Expr:
+def _factor_count(expr: Expr) -> int:
+    """How many factors are written that are no rational functions, such as 2**n."""
+    if is_rational_function(expr):
+        return 0
+    if expr.is_Pow and expr.exp.is_Integer:
+        return _factor_count(expr.base)
+    return sum(map(_factor_count, expr.args)) if expr.is_Add or expr.is_Mul else 1
+
+
+def _by_like_terms(expr: Expr, valid: Region, most: int) -> Expr:
     """A sum of rational functions times distinct products, such as (n + 2) * (2/3)**n.
 
     A power of a number is split, as 2**(2*n + 1) is 2 * 4**n, and a term's `ratios` hold one base
-    for each symbol. So terms that grow alike get one key, however their powers were written.
+    for each symbol. So terms that grow alike get one key, however their powers were written. The
+    expression stays as it is if more than `most` keys are left.
     """
     if (terms := expanded_terms(expr)) is None:
         return expr
-    groups: dict[Expr, list[Expr]] = defaultdict(list)
+    groups: dict[Expr, list[list[Expr]]] = defaultdict(list)
     for term in terms:
         poll(_WHAT)
         rational, others, ratios = list[Expr](), list[Expr](), dict[Symbol, Fraction]()
@@ -125,8 +151,11 @@ def _by_like_terms(expr: Expr, valid: Region) -> Expr:
             rational.append(split[0])
             for symbol, ratio in split[1]:
                 ratios[symbol] = ratios.get(symbol, 1) * ratio
-        groups[_product(frozenset(ratios.items()), *others)].append(Mul(*rational))
-    return Add(*(_times(tidied(Add(*parts), valid), key) for key, parts in groups.items()))
+        groups[_product(frozenset(ratios.items()), *others)].append(rational or [S.One])
+    totals = {key: c for key, parts in groups.items() if (c := sum_of_products(parts)) != 0}
+    if len(totals) > most:
+        return expr
+    return Add(*(_times(tidied(c, valid), key) for key, c in totals.items()))
 
 
 @lru_cache(maxsize=4096)
@@ -152,6 +181,7 @@ def _times(coefficient: Expr, key: Expr) -> Expr:
     return coefficient if key == 1 else Mul(*Mul.make_args(coefficient), key)
 
 
+@lru_cache(maxsize=4096)
 def expanded_terms(expr: Expr) -> list[tuple[Expr, ...]] | None:
     """The factors of each term, once all but rational functions are multiplied out.
 
