@@ -62,6 +62,11 @@ def budget(share: int = 100, *, is_part: bool = False) -> Iterator[None]:
             outer.left -= units - account.left
 
 
+def affordable(units: int) -> bool:
+    """Whether a whole new budget would cover this much."""
+    return units <= limit("effort") * _UNITS
+
+
 def spend(units: int) -> None:
     """Count work against the current budget, if any; `EffortExhausted` once that is overdrawn."""
     poll(_WHAT)

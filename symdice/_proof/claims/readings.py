@@ -18,6 +18,7 @@ from typing import Any
 import sympy as sp
 from sympy import Add, Basic, Contains, Expr, Rel, S, Symbol, Tuple
 
+from symdice._algebra.expressions.rings import is_quotient
 from symdice._algebra.expressions.substitution import outermost_sum
 from symdice._algebra.inequalities.regions import declared_inequalities
 from symdice._proof.kernel.claims import Claim, Readings, symbol_table
@@ -66,8 +67,13 @@ def readings(claim: Claim) -> Readings:
 def _subexpressions(
     expr: Basic, bound: Set[Symbol] = frozenset()
 ) -> Iterator[tuple[Basic, Set[Symbol]]]:
-    """Each part, with the indices of the sums around it. Several limits are as many sums."""
+    """Each part, with the indices of the sums around it. Several limits are as many sums.
+
+    A rational function is not taken apart, as it holds no count and no comparison.
+    """
     yield expr, bound
+    if is_quotient(expr):
+        return
     if isinstance(expr, sp.Sum):
         term, index, *ends = outermost_sum(expr)
         yield from _subexpressions(term, bound | {index})

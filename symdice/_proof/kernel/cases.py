@@ -301,15 +301,14 @@ class TermReader:
 
 def _multiplied_out(factors: Iterable[list[Term]]) -> list[Term]:
     """The terms of a product of sums. No factor after one that is 0 is asked for."""
-    product = [Term()]
-    for terms in factors:
+    factors = iter(factors)
+    product = next(factors, [Term()])
+    while product and (terms := next(factors, None)) is not None:
         if len(product) > 1 and len(terms) > 1:
             left, right = collect(product), collect(terms)
             product = collect([a * b for a in left for b in right])
         else:
             product = [a * b for a in product for b in terms]
-        if not product:
-            break
     return product
 
 

@@ -14,7 +14,7 @@ from symdice._proof.kernel.polynomials import polynomial
 from symdice._proof.kernel.positivity import NONNEGATIVE, POSITIVE
 from symdice._proof.kernel.regions import Region
 from symdice._proof.kernel.signs import nonzero, plainly_keeps_signs, signs_of_terms
-from symdice._proof.kernel.syntax import Node, Unsupported, fresh
+from symdice._proof.kernel.syntax import Node, Unsupported, fresh, opened
 from symdice._proof.kernel.terms import collect
 
 
@@ -74,7 +74,7 @@ def _functional_is_defined(functional: Node, reader: TermReader) -> bool:
     Any rational function has a Laurent series at 0. With no pole on the unit circle its
     coefficients there fall geometrically, so that every moment converges.
     """
-    f = functional.at(z := fresh("formal"))
+    z, f = opened(functional.args[0], "formal")  # no region names a formal variable
     if not defined(f, reader.region):
         return False
     if functional.op == "absolute sum":

@@ -167,11 +167,11 @@ class Ring:
         assert form.denominator == 1
         spend(5 * len(parts := _numerator(form)))
         exponents = (tuple(powers_in(key).get(x, 0) for x in self.generators) for key in parts)
-        return self.domain.from_dict(dict(zip(exponents, parts.values(), strict=True)))
+        return self.domain.zero.new(zip(exponents, map(ZZ.dtype, parts.values()), strict=True))
 
     def product(self, c: int, powers: Mapping[Linear, int]) -> Any:
         """c * prod(f**e), multiplied out, for exponents >= 0."""
-        total = self.domain(c)
+        total = self.domain.one.mul_ground(c)
         for f, e in powers.items():
             spend(e if len(base := self.element(f)) > 1 else e.bit_length())
             for factor in [base**e] if len(base) == 1 else [base] * e:

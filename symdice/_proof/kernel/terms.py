@@ -24,7 +24,7 @@ Here (n + 1)! and -(n + 1) * n! cancel:
 []
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -39,7 +39,7 @@ from symdice._proof.effort import spend, spend_once
 from symdice._proof.kernel.polynomials import Ring, factors, primitive, times
 from symdice._proof.kernel.syntax import Node
 
-MINUS_ONE, _FIRST_POWER = Linear(-1), Linear(1)
+MINUS_ONE, _FIRST_POWER, _UNIT = Linear(-1), Linear(1), Fraction(1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ class Term:
     positive number or the atom exp(1).
     """
 
-    number: Fraction = Fraction(1)
+    number: Fraction = _UNIT
     powers: Mapping[Linear, Linear] = field(default_factory=dict)
     factorials: Mapping[Linear, int] = field(default_factory=dict)
     atoms: Mapping[Node, Linear] = field(default_factory=dict)
@@ -59,7 +59,7 @@ class Term:
     def __mul__(self, other: "Term") -> "Term":
         spend(10 + 3 * len(other.powers))
         return Term(
-            self.number if other.number == 1 else self.number * other.number,
+            self.number if other.number is _UNIT else self.number * other.number,
             _add_exponents(self.powers, other.powers),
             _add_exponents(self.factorials, other.factorials),
             _add_exponents(self.atoms, other.atoms),
@@ -156,8 +156,8 @@ def factorial_of(argument: Linear, e: int = 1) -> Term:
 
 def _similarity_classes(
     terms: Sequence[Term],
-) -> Iterable[list[tuple[Term, Fraction, Counter[Linear]]]]:
-    """Groups of similar terms: each is a part that its group shares, times a rational function.
+) -> Iterable[tuple[Term, list[tuple[Fraction, dict[Linear, int]]]]]:
+    """Groups of similar terms: a part that they share, and for each a rational function.
 
     Factorials whose arguments differ by an integer are written with the least of them, by (a + m)!
     = a! * (a + 1) * ... * (a + m). Each exponent of a polynomial is split into an integer and a
@@ -169,7 +169,7 @@ def _similarity_classes(
     for argument in (argument for term in terms for argument in term.factorials):
         if argument.offset < least.setdefault(kind := _split(argument)[1], argument).offset:
             least[kind] = argument
-    groups = defaultdict(list)
+    groups: dict[Any, tuple[Term, list[tuple[Fraction, dict[Linear, int]]]]] = {}
     for term in terms:
         spend(15 + 5 * len(term.powers))
         rest = Term(term.number, term.powers, {}, term.atoms) if term.factorials else term
@@ -179,7 +179,7 @@ def _similarity_classes(
             spend(20 * (gap := (argument - base).offset) ** 2)
             for step in range(1, gap + 1):
                 rest *= from_polynomial(base + step)[0] ** e
-        c, integer_powers, varying = rest.number, Counter[Linear](), {}
+        c, integer_powers, varying = rest.number, {}, {}
         for f, power in rest.powers.items():
             whole, remainder = _split(power)
             if f.weights:
@@ -190,12 +190,14 @@ def _similarity_classes(
                 remainder = Linear(0, {key: s % 2 for key, s in remainder.slopes.items()})
             if remainder:
                 varying[f] = remainder
-        shared = Term(powers=varying, factorials=rest.factorials, atoms=rest.atoms)
-        parts: Any = (shared.powers, shared.factorials, shared.atoms)
-        groups[tuple(frozenset(part.items()) for part in parts)].append((shared, c, integer_powers))
+        parts: Any = (varying, rest.factorials, rest.atoms)
+        if (key := tuple([frozenset(part.items()) for part in parts])) not in groups:
+            groups[key] = Term(_UNIT, *parts), []
+        groups[key][1].append((c, integer_powers))
     return groups.values()
 
 
+@lru_cache(maxsize=4096)
 def _split(form: Linear) -> tuple[int, Linear]:
     """An integer and a rest that add up to the form. The rest has a constant from 0 to below 1."""
     whole = form.offset // form.denominator
@@ -208,24 +210,20 @@ def collect(terms: Sequence[Term]) -> list[Term]:
     Each group is divided by its common factor, which leaves polynomials to multiply out and add.
     """
     collected = []
-    for group in _similarity_classes(terms):
-        bases = dict.fromkeys(f for *_, exponents in group for f in exponents)
-        least = {f: min(exponents[f] for *_, exponents in group) for f in bases}
-        common = group[0][0] * Term(powers={f: Linear(e) for f, e in least.items()})
-        cofactors = [
-            {f: exponents[f] - least[f] for f in bases if exponents[f] > least[f]}
-            for *_, exponents in group
-        ]
-        numbers = [c for _, c, _ in group]
-        if any(cofactors):
-            ring = Ring(f for cofactor in cofactors for f in cofactor)
-            denominator = lcm(*(c.denominator for c in numbers))
-            products = (
-                ring.product(int(c * denominator), cofactor)
-                for c, cofactor in zip(numbers, cofactors, strict=True)
-            )
-            total = ring.form(sum(products, ring.domain.zero)) * Fraction(1, denominator)
+    for shared, group in _similarity_classes(terms):
+        bases = dict.fromkeys(f for _, exponents in group for f in exponents)
+        least = {f: min(exponents.get(f, 0) for _, exponents in group) for f in bases}
+        common = shared * Term(powers={f: Linear(e) for f, e in least.items()})
+        denominator = lcm(*(c.denominator for c, _ in group))
+        multiples = defaultdict[tuple[tuple[Linear, int], ...], int](int)
+        for c, exponents in group:
+            cofactor = tuple((f, e) for f in bases if (e := exponents.get(f, 0) - least[f]))
+            multiples[cofactor] += c.numerator * (denominator // c.denominator)
+        if any(cofactors := [cofactor for cofactor, c in multiples.items() if c]):
+            ring = Ring(f for cofactor in cofactors for f, _ in cofactor)
+            products = (ring.product(multiples[x], dict(x)) for x in cofactors)
+            total = ring.form(sum(products, ring.domain.zero))
         else:
-            total = Linear(sum(numbers, Fraction(0)))
-        collected += [common * term for term in from_polynomial(total)]
+            total = Linear(multiples[()])
+        collected += [common * term for term in from_polynomial(total * Fraction(1, denominator))]
     return collected

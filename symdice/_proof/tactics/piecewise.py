@@ -12,6 +12,7 @@ from contextlib import suppress
 import sympy as sp
 from sympy import Basic, Expr, Symbol
 
+from symdice._algebra.expressions.parts import parts_in, symbols_in
 from symdice._algebra.inequalities.linear import Inequality, linear_form
 from symdice._algebra.inequalities.regions import Region
 from symdice._proof.kernel.cases import SplitNeeded, TermReader
@@ -27,8 +28,8 @@ _LONGEST_PERIOD = 24
 
 def _piecewise_parts(expr: Basic) -> list[Expr]:
     """The definitions by cases that do not depend on the index of a sum in the expression."""
-    free = expr.free_symbols
-    parts = [part for part in expr.atoms(*_BY_CASES) if part.free_symbols <= free]
+    free = symbols_in(expr)
+    parts = [part for part in parts_in(expr, *_BY_CASES) if symbols_in(part) <= free]
     return sorted(parts, key=str) if parts[1:] else parts  # printing a long one is slow
 
 

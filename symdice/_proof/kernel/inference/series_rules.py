@@ -10,7 +10,7 @@ from symdice._proof.kernel.polynomials import node_of, polynomial, times
 from symdice._proof.kernel.positivity import NONNEGATIVE, ZERO_SIGN
 from symdice._proof.kernel.series import derivative, leading_term
 from symdice._proof.kernel.signs import nonzero
-from symdice._proof.kernel.syntax import ONE, ZERO, Node, apply, bind, fresh, number
+from symdice._proof.kernel.syntax import ONE, ZERO, Node, apply, bind, fresh, number, opened
 from symdice._serialize.tags import stored
 
 
@@ -110,12 +110,12 @@ class Differentiation(Inference):
 
 def _by_derivatives(functional: Node, order: int) -> Node:
     """A moment or coefficient, in a form with no value unless the function has one there too."""
-    z, moment = fresh("formal"), functional.op == "moment"
-    f = functional.at(z)
+    (z, function), moment = opened(functional.args[0], "formal"), functional.op == "moment"
+    f = function
     for _ in range(order):
         f = derivative(f, z) * z if moment else derivative(f, z)
     scale = ONE if moment else apply("reciprocal factorial", order)
-    return (f * scale + functional.at(z) * 0).subs({z: number(int(moment))})
+    return (f * scale + ZERO * function).subs({z: number(int(moment))})
 
 
 @stored("differences")

@@ -19,8 +19,9 @@ Moments are derivatives at 1, which the kernel takes itself.
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cmp_to_key
 
-from sympy import Add, Eq, Expr, Mul, Poly, S, Sum, Symbol, Tuple, expand, powsimp
+from sympy import Add, Basic, Eq, Expr, Mul, Poly, S, Sum, Symbol, Tuple, expand, powsimp
 from sympy.core.relational import Relational
 
 from symdice._algebra.expressions.substitution import substitute
@@ -65,8 +66,8 @@ def case_by_case(prover: Prover, claim: Claim, then: Tactic) -> int:
     for functional in functionals:
         function = functional.args[0]
         resolved, reason = piecewise.resolve_cases(function, region), "take the case that applies"
-        if resolved == function and sum_depth(function) > 1:
-            resolved, reason = substitute(function, {}, add_up=True), "write out the sums"
+        if sum_depth(resolved) > 1 and (flat := substitute(resolved, {}, add_up=True)) != resolved:
+            resolved, reason = flat, "write out the sums"
         if resolved != function:
             equal = _rewrite_function(prover, claim, functional, resolved, reason)
             rest = substituted(claim, {functional: prover.draft.steps[equal].rhs})
@@ -76,9 +77,8 @@ def case_by_case(prover: Prover, claim: Claim, then: Tactic) -> int:
 
 
 def _in_order(functionals: set[Functional]) -> list[Functional]:
-    """Sorted by their text. A function that they all share is left out, as it may be very long."""
-    is_shared = len({(functional.func, functional.args[0]) for functional in functionals}) == 1
-    return sorted(functionals, key=lambda x: str(x.args[1:] if is_shared else x))
+    """In SymPy's canonical order, which unlike their text takes no longer for a long function."""
+    return sorted(functionals, key=cmp_to_key(Basic.compare))
 
 
 def _rewrite_function(
@@ -196,7 +196,7 @@ def by_denominator(prover: Prover, claim: Claim) -> int:
     """
     (function, z, k), draft = claim.lhs.args, prover.draft
     top, bottom = function.as_numer_denom()
-    spend(_EFFORT_PER_POWER * (degree_bound(top, z) + degree_bound(bottom, z) ** 2))
+    spend(denominator_effort(degree_bound(top, z), degree_bound(bottom, z)))
     (lowest_power,), _ = (terms := Poly(bottom, z).terms()[::-1])[0]
     numerator, denominator = top / z**lowest_power, {i - lowest_power: c for (i,), c in terms}
     is_numeric = function.free_symbols == {z}
@@ -222,6 +222,11 @@ def by_denominator(prover: Prover, claim: Claim) -> int:
     step = draft.add(both, Replacement(), "substitute", [fitted, known])
     earlier = tuple((c, ((k, k - i),)) for i, c in denominator.items() if i)
     return induct(prover, claim, step, Induction(denominator[0], earlier, k - low))
+
+
+def denominator_effort(above: int, below: int) -> int:
+    """What `by_denominator` spends before it begins, on a function of these degrees."""
+    return _EFFORT_PER_POWER * (above + below**2)
 
 
 def prove_recurrence(prover: Prover, claim: Claim, k: Symbol) -> int:
