@@ -3,13 +3,15 @@
 If none is negative, the highest m dice add up to the sum over x >= 1 of min(m, the number of dice
 that show x or more). So their mean needs only the means of capped counts, and any chain of cuts is
 a difference of two such keeps. Higher moments, and means that this does not reach, condition on the
-last die kept, as the chances do. A keep of one die has formulas of its own for every moment.
+last die kept, as the chances do. A keep of one die has formulas of its own for every moment, and
+`shortfall` has shorter ones for the mean and the variance of a keep from n like dice.
 
 >>> (n @ d(2)).drop_lowest(1).mean()
 Piecewise((3*n/2 - 1 - 1/2**n, n >= 1), (0, True))
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from sympy import Add, Expr, Max, Min, S
@@ -25,6 +27,7 @@ from symdice._rules.values import whole
 from symdice._symbolic.bounds import count_bounds
 from symdice._symbolic.builders import constant
 from symdice._symbolic.context import FormulaContext, Term
+from symdice._symbolic.moments import shortfall
 from symdice._symbolic.moments.raw_moments import moment, moment_rule
 from symdice._symbolic.moments.tail_sums import moment_from_chances, moment_with_geometric_tail
 from symdice._symbolic.pmf import face_groups, keeps, patterns
@@ -120,6 +123,8 @@ def _mean_of_pool(context: FormulaContext, pool: KeptSum) -> Expr:
         )
 
     first, *later = pool.cuts
+    if shortfall.applies(pool) and keeps.has_index_for_faces(pool.groups[0].member, pool.worth):
+        return shortfall.mean(context, pool, partial(moment, order=1))
     if not later and first.keep:
         return _mean_of_keep(context, pool)
     if not later:

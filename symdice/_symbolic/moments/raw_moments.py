@@ -71,7 +71,7 @@ from symdice._rules.syntax.recorded import CountPieces, Counts
 from symdice._rules.visitors import memoized_visitor
 from symdice._symbolic.context import FormulaContext, is_count_score
 from symdice._symbolic.markov import first_passage, transients
-from symdice._symbolic.moments import count_moments, large_dice
+from symdice._symbolic.moments import count_moments, large_dice, shortfall
 from symdice._symbolic.moments.tail_sums import moment_from_chances
 from symdice._symbolic.pgf.mixtures import check_dice_count, finite_chances, symbolic_chain
 from symdice._symbolic.pmf import deals, loops
@@ -99,6 +99,14 @@ def moment(context: FormulaContext, node: Core, order: int) -> Expr:
 
 
 def variance(context: FormulaContext, node: Core) -> Expr:
+    """From the raw moments. But a keep from n dice has a form of its own, also within a sum."""
+    terms = node.terms if isinstance(node, core.Sum) else (node,)
+    pools = (as_kept_sum(term) for term in terms if isinstance(term, core.Pool))
+    if keep := next((pool for pool in pools if pool and shortfall.applies(pool)), None):
+        if terms[1:]:
+            return Add(*(variance(context, term) for term in terms))
+        with suppress(UnsupportedError):
+            return shortfall.variance(context, keep, partial(moment, order=1))
     _, mean, square = moments(node, 2, context.valid)
     if is_count_score(node):
         return covariance(context, square, mean, mean)

@@ -53,7 +53,7 @@ class Face(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _LikeDice:
+class LikeDice:
     """So many like dice and the query about them. With `unroll`, sums are written out."""
 
     count: Expr
@@ -176,7 +176,7 @@ def by_conditioning(
         return by_pool_size(context, pool.as_pool(), query)
     if group.separate:
         return _with_extra_dice(context, pool, query)
-    dice = _LikeDice(S(group.count.value), group.member, pool.worth, query, unroll)
+    dice = LikeDice(S(group.count.value), group.member, pool.worth, query, unroll)
     return _after_cuts(context, dice, cuts, Ranks(S.Zero, dice.count))
 
 
@@ -193,9 +193,7 @@ def by_pool_size(context: FormulaContext, node: core.Pool, query: Query) -> Expr
     raise no_formula(node)
 
 
-def _after_cuts(
-    context: FormulaContext, dice: _LikeDice, cuts: Sequence[Cut], ranks: Ranks
-) -> Expr:
+def _after_cuts(context: FormulaContext, dice: LikeDice, cuts: Sequence[Cut], ranks: Ranks) -> Expr:
     """The answer where these ranks are left so far, and the cuts are still to come.
 
     Whether a cut has enough dice is a case of the formula, so that no rank holds a Min or a Max.
@@ -214,7 +212,7 @@ def _after_cuts(
     )
 
 
-def _of_ranks(context: FormulaContext, dice: _LikeDice, above: Expr, kept: Expr) -> Expr:
+def _of_ranks(context: FormulaContext, dice: LikeDice, above: Expr, kept: Expr) -> Expr:
     """The answer for `kept` dice, at least one, after the `above` highest.
 
     `above` and `below` are compared with 0 as expressions, so a symbolic one may still be 0. The
@@ -223,6 +221,8 @@ def _of_ranks(context: FormulaContext, dice: _LikeDice, above: Expr, kept: Expr)
     """
     below = dice.count - above - kept
     if above == below == 0:
+        if (pinned := context.valid.pinned()) and pinned[1].is_Integer:
+            kept = kept.xreplace(dict([pinned]))  # as n is 1 if it is too few for a keep of 2
         return dice.total(context, (kept, dice.member))
     if above != 0 and below != 0:
         return context.when(
@@ -250,7 +250,7 @@ def _with_fewer_on_face(
     )
 
 
-def _by_last_kept(context: FormulaContext, dice: _LikeDice, highest: bool, kept: Expr) -> Expr:
+def _by_last_kept(context: FormulaContext, dice: LikeDice, highest: bool, kept: Expr) -> Expr:
     """Condition on the face of the last die kept, and on the number j of dice that beat it.
 
     The other n - j dice show that face or fall short of it, and at least kept - j show it. Those
@@ -273,9 +273,7 @@ def _by_last_kept(context: FormulaContext, dice: _LikeDice, highest: bool, kept:
     return dice.each_face(context, highest, at)
 
 
-def _by_last_dropped(
-    context: FormulaContext, dice: _LikeDice, highest: bool, dropped: Expr
-) -> Expr:
+def _by_last_dropped(context: FormulaContext, dice: LikeDice, highest: bool, dropped: Expr) -> Expr:
     """Condition on the face of the best die dropped, and on the number j of dice short of it.
 
     The other n - j dice show that face or one beyond, and dropped - j of those that show it are
@@ -303,7 +301,7 @@ def _by_last_dropped(
     return dice.each_face(context, highest, at)
 
 
-def _from_the_middle(context: FormulaContext, dice: _LikeDice, above: Expr, kept: Expr) -> Expr:
+def _from_the_middle(context: FormulaContext, dice: LikeDice, above: Expr, kept: Expr) -> Expr:
     """Condition on the face of the lowest high die dropped, and on the j dice that beat it.
 
     The faces are taken downwards, so here `short` is higher and `beyond` is lower. Of the dice on
