@@ -14,11 +14,11 @@ symbolic size has no G, and is checked against its first-step equations.
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
-from math import gcd, lcm
 from operator import sub
 
 from sympy import Basic, Eq, Expr, Ne, S, Symbol, Tuple
 
+from symdice._algebra.expressions.parts import parts_in, symbols_in
 from symdice._algebra.expressions.substitution import fresh_symbols
 from symdice._algebra.expressions.sums import with_named_indices
 from symdice._algebra.inequalities.regions import Region
@@ -29,9 +29,9 @@ from symdice._api.queries.chance_formulas import outcome_symbol
 from symdice._api.queries.chances import chance
 from symdice._api.recurrence import Recurrence
 from symdice._limits.deadline import optional_part
-from symdice._limits.sizes import limit
 from symdice._proof import verdicts
 from symdice._proof.claims.readings import symbol_table_of, without_unsupported_conditions
+from symdice._proof.effort import affordable
 from symdice._proof.kernel.claims import Claim
 from symdice._proof.kernel.translation import Coefficient, Moment
 from symdice._proof.rolls.first_steps import answer_claims, first_step_claim
@@ -58,8 +58,6 @@ from symdice.errors import LimitError, RuleError, UnsupportedError
 Evidence = list[Proof]
 """Proofs that together show a formula. There are none if it was only derived."""
 _MOST_TERMS = 14
-_SIZE_PER_EFFORT, _SQUARED_DEGREE_PER_EFFORT, _LEAST_EFFORT = 25, 200, 10
-"""See `_is_out_of_reach`. The effort of a proof grows at least in proportion to these sizes."""
 
 
 def _evidence(method: Callable[..., Evidence]) -> Callable[..., Evidence]:
@@ -159,7 +157,7 @@ class FormulaChecks:
     @_evidence
     def recurrence(self, shown: Recurrence) -> Evidence:
         """Proved by comparing coefficients if its factors are constant, and else from the pmf."""
-        if open_run(node := lower(self._rule)) or shown.equation.count(P) > _MOST_TERMS:
+        if open_run(node := lower(self._rule)) or len(parts_in(shown.equation, P)) > _MOST_TERMS:
             return []
         *sizes, outcome = map(self.in_rule_symbols, shown.variables)
         k, form = Symbol(outcome.name, integer=True), mixtures.product_pgf(node)
@@ -282,7 +280,7 @@ class FormulaChecks:
 
     def in_rule_symbols(self, expr: Basic) -> Expr:
         """The expression in the rule's own symbols, which may have other assumptions."""
-        free = expr.free_symbols - {Z}
+        free = symbols_in(expr) - {Z}
         return expr.xreplace({s: own for s in free if (own := self._symbols.get(s.name, s)) != s})
 
     def _attempt(
@@ -293,22 +291,9 @@ class FormulaChecks:
 
 
 def _is_out_of_reach(form: SymbolicPgf) -> bool:
-    """Whether sizes show that the search for a proof of these chances would run out of effort.
-
-    It puts the formula into the denominator's recurrence, once for each term of that, in each
-    residue class of the outcome. Each early outcome that the formula lists makes that longer.
-    A lone factor, as of one exploding die, may be quick at any size, so it is always tried.
-    """
-    if [*form.upper.values()] in ([], [1]):
-        return False
-    period = lcm(*(gcd(*(int(i) for i, _ in f)) for f in form.upper))
-    above, below = (
-        sum(int(f[-1][0] * e) for f, e in part.items()) for part in (form.numerator, form.upper)
-    )
-    least_terms = 1 + max(int(e) for e in form.upper.values()) + (len(form.upper) > 1)
-    size = period * least_terms * (8 + max(above - below, 0))
-    effort = max(limit("effort"), _LEAST_EFFORT)
-    return size > _SIZE_PER_EFFORT * effort or below**2 > _SQUARED_DEGREE_PER_EFFORT * effort
+    """Whether the proof of these chances would overdraw its effort at its very first step."""
+    degree = sum(int(f[-1][0] * e) for f, e in form.upper.items())
+    return not affordable(coefficients.denominator_effort(0, degree))
 
 
 def _require_a_power_series(_: FormulaContext, node: Core) -> Expr:

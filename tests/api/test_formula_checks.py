@@ -109,7 +109,16 @@ def test_explain_does_not_call_an_events_mean_checked():
 
 @pytest.mark.parametrize(
     ("text", "effort", "is_checked"),
-    [("5d4!", 10, True), ("d30!", 10, True), ("3d8!", 10, False), ("3d8!", 100, True)],
+    [
+        ("5d4!", 10, True),
+        ("d30!", 10, True),
+        ("d100!", 10, False),
+        ("3d8!", 10, False),
+        ("3d8!", 100, True),
+        ("2*(2d6!!kh1)", 10, True),
+        ("5*(3d4!!{1})", 10, True),
+        ("{d8!!,d6!!}kh1", 20, True),
+    ],
 )
 def test_a_check_of_the_chances_is_begun_if_the_effort_may_be_enough(text, effort, is_checked):
     roll, checks, k = checked(text)
