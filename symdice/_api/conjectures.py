@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from sympy import Expr, Integer, S, Sum, Symbol
+from sympy import Expr, Integer, S, Symbol
 
+from symdice._algebra.expressions.sums import is_lambert_like, sums_that_grow
 from symdice._api.callbacks.sequence_values import SequenceValues
 from symdice._api.closed_forms import ClosedForm, conjectured
 from symdice._api.construction.handles import rule_of
@@ -35,7 +36,7 @@ def shorter_conjecture(
     roll: Distribution, ask: Question, size: Symbol, derived: Expr
 ) -> ClosedForm | None:
     """A conjecture that is shorter than the derived formula, if that has a sum which grows."""
-    if any(span.has(size) for total in derived.atoms(Sum) for span in total.limits):
+    if (sums := sums_that_grow(derived, size)) and not any(map(is_lambert_like, sums)):
         with suppress_unless_late(UnsupportedError, LimitError):
             found = conjecture(roll, ask, size)
             if found.formula is not None and formula_size(found.formula) < formula_size(derived):

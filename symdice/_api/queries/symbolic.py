@@ -6,11 +6,18 @@ prover can do that. If there is none, the refusal names the part and the symbol 
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from math import inf
 from typing import Any
 
 from sympy import Eq, Expr, Mod, Not, Piecewise, S, Symbol, binomial, ceiling, floor
 
-from symdice._algebra.expressions.sums import Sum, sum_depth, with_named_indices
+from symdice._algebra.expressions.sums import (
+    Sum,
+    is_lambert_like,
+    sum_depth,
+    sums_that_grow,
+    with_named_indices,
+)
 from symdice._algebra.inequalities.regions import Region, is_polynomial
 from symdice._algebra.polynomials.expansion import expanded_size, multiplied_out
 from symdice._limits.deadline import OutOfTime, optional_part, suppress_unless_late
@@ -45,6 +52,7 @@ _LARGEST_TO_BLAME = 60
 _LONGEST_NAME = 90
 _FEW_CLASSES = 12
 _LONGEST_TO_CLOSE = 40
+_LONGEST_STEP = 2
 _LONGEST_TO_GUESS, _DEEPEST_TO_GUESS = 120, 2
 MOST_TERMS_TO_TIDY = 2000
 
@@ -124,8 +132,9 @@ def _case_by_case(finish: Finish, expr: Expr, valid: Region) -> Expr:
 def _guessed(expr: Expr, valid: Region) -> Expr:
     """The formula in a closed form that is guessed and proved, if its sums grow with one symbol."""
     sizes = [symbol for symbol in expr.free_symbols if not isinstance(symbol, Chance)]
-    ends = (end for total in expr.atoms(Sum) for span in total.limits for end in span[1:])
-    if len(sizes) != 1 or not sizes[0].is_integer or not any(x.has(*sizes) for x in ends):
+    if len(sizes) != 1 or not sizes[0].is_integer:
+        return expr
+    if not (sums := sums_that_grow(expr, sizes[0])) or any(map(is_lambert_like, sums)):
         return expr
     if sum_depth(expr) > _DEEPEST_TO_GUESS or expr.count_ops() > _LONGEST_TO_GUESS:
         return expr
@@ -147,8 +156,12 @@ def _closed(expr: Any, valid: Region) -> Any:
     if not is_plain or expr.count_ops() > _LONGEST_TO_CLOSE:
         return expr
     (index,) = expr.variables
-    if any(c.args[1].diff(index).free_symbols for c in expr.atoms(binomial)):
-        return expr  # with j*s in a lower index, the ratio of two terms is no rational function
+    # With j*s in a lower index, the ratio of two terms is no rational function. With 3*j or more,
+    # as for the total of n dice of three sides, a sum up to n has no first-order recurrence.
+    steps = (c.args[1].diff(index) for c in expr.atoms(binomial))
+    longest = _LONGEST_STEP if expr.limits[0].free_symbols != {index} else inf
+    if any(not step.is_Rational or abs(step) > longest for step in steps):
+        return expr
     from symdice._proof.closed_sums import closed_form_of_sum
 
     given = tuple(sorted((as_bound(row) for row in valid.rows if row.form.slopes), key=str))

@@ -13,7 +13,6 @@ from symdice._api.queries import listings
 from symdice._limits.deadline import announce
 from symdice._render.formulas.tex_printer import LONGEST_NUMBER
 from symdice._render.narration.blocks import conditions_phrase
-from symdice._render.prose.inline import Math
 from symdice._rules import assumptions
 from symdice._rules.building import substitution
 from symdice._rules.syntax import nodes
@@ -38,7 +37,7 @@ from symdice.documents._explain.results import (
     write_typical_outcomes,
 )
 from symdice.documents._explain.shapes import outer_parts
-from symdice.documents._explain.trends import write_trend
+from symdice.documents._explain.trends import write_trends
 from symdice.documents._explain.write_up import WriteUp
 from symdice.errors import RuleError, UnsupportedError
 from symdice.symbols import z
@@ -81,10 +80,7 @@ class Formulas:
             self._state(derivation)
             derivation.report_omissions()
             write_typical_outcomes(document, derivation.roll)
-            for name in _MOMENTS:
-                write_trend(
-                    derivation, name, Math(rf"\text{{{name}}}"), derivation.moments.get(name)
-                )
+            write_trends(derivation)
 
     def _state(self, derivation: Derivation) -> None:
         moments, pmf = derivation.moments, self._pmf
@@ -172,6 +168,7 @@ def _restricted_to_main_case(document: Document, roll: Distribution) -> Distribu
         if not roll.free_symbols or not isinstance(function := roll.pgf(), Piecewise):
             return roll
         (_, main), *others = function.args
+        outcomes = [(_only_outcome(value), when) for value, when in others]
         narrowed = roll.assuming(*assumptions.read_conditions(main, "a case"))
         if not narrowed.pgf().has(Piecewise):
             parts: list[Any] = [
@@ -179,13 +176,13 @@ def _restricted_to_main_case(document: Document, roll: Distribution) -> Distribu
                 *conditions_phrase(sorted(And.make_args(main), key=str)),
                 ".",
             ]
-            for i, (value, when) in enumerate(others):
+            for i, (outcome, when) in enumerate(outcomes):
                 where = (
                     ("Otherwise",)
                     if when is S.true
                     else ("If " if not i else "Else, if ", when, ",")
                 )
-                parts += [" ", *where, " the outcome is always ", _only_outcome(value), "."]
+                parts += [" ", *where, " the outcome is always ", outcome, "."]
             add_narration(document, [tuple(parts)])
             return narrowed
     return roll
