@@ -20,6 +20,7 @@ from symdice._notation import stats
 from symdice._notation.compiler import CompiledRoll, compile_roll
 from symdice._notation.formulas import syntax
 from symdice._notation.hints import DICE
+from symdice._rules.values import shown
 from symdice.errors import NotationError, RuleError
 
 _GOES_ON = re.compile(r"\s*(?:[-+*%<>=!,)}\[#×÷−≥≤≠]|x\d|/(?![a-z]{1,9}\s))")
@@ -66,21 +67,25 @@ def read_named_rolls(
 def _compiled_with_name(text: str, dialect: str | None) -> tuple[str, CompiledRoll]:
     """A name is looked for first, since a tool takes all after the 2 of `2 swords` for a comment.
 
-    The colon is part of such a comment if no roll follows it, or if all the dice come before it.
+    Only after dice can the colon be part of such a comment.
     """
     if not (named := _NAMED.fullmatch(text)):
         return "", compile_roll(text, dialect)
     name, rest = named.groups()
-    if DICE.search(name) and not DICE.search(rest):
-        with suppress(NotationError):
-            return "", compile_roll(text, dialect)
-    try:
+    if not (DICE.search(name) and (whole := _compiled_if_valid(text, dialect))):
         return name, compile_roll(rest, dialect)
-    except NotationError:
-        with suppress(NotationError):
-            if DICE.search(name):
-                return "", compile_roll(text, dialect)
-        raise
+    if not name.startswith(("/", "!")) and DICE.search(rest) and _compiled_if_valid(rest, dialect):
+        raise NotationError(
+            f"{shown(text)} could be a name and a roll, or a roll and a comment. Leave the dice "
+            "out of the name, or put ' # ' before the comment"
+        )
+    return "", whole
+
+
+def _compiled_if_valid(text: str, dialect: str | None) -> CompiledRoll | None:
+    with suppress(NotationError):
+        return compile_roll(text, dialect)
+    return None
 
 
 def read_rolls(

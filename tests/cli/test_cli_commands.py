@@ -57,7 +57,9 @@ def test_csv_without_tails(name):
     [
         ("2 swords: 2d6", "2 swords,7,"),
         ("2 swords: 5", "2 swords,5,"),
-        ("2d6 sword: 2d6+3", "2d6 sword,10,"),
+        ("!axe: 2d6", "!axe,7,"),
+        ("/r d5 hits, damage: 2d6", "d5,3,"),
+        ("d5 # hits, damage: 2d6", "d5,3,"),
         ("2d6 fire: hot", "2d6,7,"),
         ("2d6 fire: and d4 more", "2d6,7,"),
     ],
@@ -65,6 +67,12 @@ def test_csv_without_tails(name):
 def test_a_name_is_not_taken_for_a_roll_with_a_comment(dialect, text, row):
     out = command(f"summary '{text}' --dialect {dialect} --format csv")[1]
     assert out.splitlines()[1].startswith(row)
+
+
+@pytest.mark.parametrize("text", ["2d6 sword: 2d6+3", "1d20+5 attack: 2d6 fire"])
+def test_dice_on_both_sides_of_a_colon_are_ambiguous_in_a_dialect(text):
+    status, _, message = command(f"summary '{text}' --dialect avrae")
+    assert status == 2 and "or a roll and a comment" in message
 
 
 def test_a_mistake_after_a_name_is_not_taken_for_a_comment():

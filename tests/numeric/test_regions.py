@@ -1,5 +1,6 @@
 """Tests of counts that are read from linear bounds, against a list of every hand."""
 
+from bisect import insort
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations_with_replacement
@@ -120,6 +121,22 @@ def test_a_function_that_keeps_notes_sees_only_real_counts():
         most = max(most, a)
         return a > 0
 
-    for function in (logs, fills, rebinds):
+    def sorts(a):
+        insort(seen, a)
+        return a > 0
+
+    def extends(a, log=seen):
+        log += [a]
+        return a > 0
+
+    for function in (logs, fills, rebinds, sorts, extends):
         assert counts.probability(function) == 1 - Rational(5, 6) ** 12
     assert {*seen} == {*range(13)} and table == {"most": 12} and most == 12
+
+
+def test_a_limit_on_a_path_that_no_counts_take_is_no_refusal():
+    def test(a, b):
+        return (10**9 @ d(6)).pmf(3 * 10**9) > 0 if a > 15 and b > 15 else a > 0
+
+    counts = (20 @ d(6)).tally(a=1, b=2, c=3)
+    assert counts.probability(test) == 1 - Rational(5, 6) ** 20

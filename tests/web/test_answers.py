@@ -98,6 +98,8 @@ def test_titles_say_what_is_shown():
 def test_a_name_is_neither_a_roll_nor_a_symbol():
     swords = ask("2 swords: 2d6", source={"dialect": "roll20"})["odds"]
     assert facts(swords)["mean"]["exact"] == "7"
+    both = ask("d20 attack: 2d6", source={"dialect": "roll20"})
+    assert "or a roll and a comment" in both["mistake"]["message"]
     unfinished = ask("2 swords: 2d6+", source={"dialect": "roll20"})
     assert "ends too soon" in unfinished["mistake"]["message"]
     assert "names a roll" in ask("a: d6\nb: a + 1")["mistake"]["message"]

@@ -75,6 +75,7 @@ _OF_TABLES = frozenset(chain(*map(dir, (set, Counter, OrderedDict)), ["chances",
 _MUTATORS = frozenset(chain(*map(dir, (list, set, Counter, OrderedDict)))).difference(
     *map(dir, (tuple, frozenset, MappingProxyType))
 )
+_ITEM_WRITES = ("STORE_SUBSCR", "STORE_SLICE", "DELETE_SUBSCR")
 _INTROSPECTION = ("__", "cache_info", "cache_clear", "gi_", "cr_", "ag_", "tb_")
 _UNSAFE_METHODS = ("mro", "sample")
 KEEPS_STATE = "changes something outside itself (for a memo, use functools.cache)"
@@ -98,7 +99,7 @@ class _Reading(NamedTuple):
     tests_types: bool
     assigns: bool
     writes: bool
-    """Whether it sets an item, or a variable of an enclosing function."""
+    """Whether it changes an item or a variable of an enclosing function, or works in place."""
 
 
 class Vetting:
@@ -249,6 +250,7 @@ class Vetting:
         if not (is_listed or is_error or is_relation or is_integer):
             raise _Objection(f"uses {name if home == 'builtins' else f'{home}.{name}'}")
         self.tests_types |= name == "isinstance"
+        self._writes |= name.startswith("insort")
         if name in _TABLE_TYPES.split() or (home == "symdice" and name not in _ROLL_MAKERS):
             self._keys = None
         return ()
@@ -368,7 +370,8 @@ def _read(code: CodeType) -> _Reading:
         "MATCH_CLASS" in operations or any(x.tests_types for x in inner),
         bool(stores and code.co_name not in ("__init__", "__post_init__"))
         or any(x.assigns for x in inner),
-        "STORE_SUBSCR" in operations
+        not operations.isdisjoint(_ITEM_WRITES)
+        or any(x.opname == "BINARY_OP" and x.argrepr.endswith("=") for x in steps)
         or not named("STORE_DEREF").isdisjoint(code.co_freevars)
         or any(x.writes for x in inner),
     )

@@ -94,7 +94,7 @@ def steps_within(batch: Batch, regions: Sequence[Region]) -> int:
             columns = zip(*faces, strict=True)
             held = prod(_range(x[:i], batch.size) for x in columns if any(x[:i]) and any(x[i:]))
             states = min(held * (batch.size + 1), comb(batch.size + i, i))
-            steps += _STEPS_PER_FACE + states * (batch.size + 10)
+            steps += _STEPS_PER_FACE + states * (10 + (batch.size if faces[i + 1 :] else 0))
     return steps
 
 

@@ -99,17 +99,26 @@ def _read_lines(program: Program, text: str, dialect: str | None) -> None:
 def _read_line(line: str, dialect: str | None, notes: list[str]) -> tuple[str, Distribution]:
     """A name is looked for first, since some dialects take all after `2 swords` for a comment.
 
-    Only a line with dice before its colon can be a roll and a comment.
+    Only after dice can the colon be part of such a comment.
     """
     if not (named := _NAMED.fullmatch(line)):
         return "", symdice.parse(line, dialect, note=notes.append)
-    try:
-        return named[1].strip(), symdice.parse(named[2], dialect, note=notes.append)
-    except NotationError:
-        with suppress(NotationError):
-            if _DICE.search(named[1]):
-                return "", symdice.parse(line, dialect, note=notes.append)
-        raise
+    name, rest = named.groups()
+    if not (_DICE.search(name) and _is_roll(line, dialect)):
+        return name.strip(), symdice.parse(rest, dialect, note=notes.append)
+    if not name.lstrip().startswith(("/", "!")) and _DICE.search(rest) and _is_roll(rest, dialect):
+        raise NotationError(
+            "this could be a name and a roll, or a roll and a comment. Leave the dice out of the "
+            "name, or put ' # ' before the comment"
+        )
+    return "", symdice.parse(line, dialect, note=notes.append)
+
+
+def _is_roll(text: str, dialect: str | None) -> bool:
+    with suppress(NotationError):
+        symdice.parse(text, dialect)
+        return True
+    return False
 
 
 def _run_anydice(program: Program, text: str, endless: bool, symbols: list[str]) -> None:

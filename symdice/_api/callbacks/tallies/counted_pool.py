@@ -26,7 +26,7 @@ from symdice._api.callbacks.tallies.tables import as_pieces, tabulated
 from symdice._api.callbacks.unbounded import RULED_OUT
 from symdice._api.construction.validation import substituted, validated
 from symdice._api.queries.requirements import new_variable
-from symdice._limits.deadline import OutOfTime, suppress_unless_late
+from symdice._limits.deadline import OutOfTime, optional_part, suppress_unless_late
 from symdice._numeric.joint import regions
 from symdice._rules import assumptions, outcomes, values
 from symdice._rules.building import arithmetic, dice_verbs, face_tables
@@ -45,6 +45,7 @@ from symdice.errors import LimitError, RuleError, UnsupportedError
 
 _MOST_DICE_TO_LIST = 200
 _STEPS_TO_TRACE, _STEPS_PER_PATH, _MOST_PATHS = 15_000, 2000, 2000
+_SECONDS_TO_TRACE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,9 +137,12 @@ class CountedPool:
         if not test.only_reads():
             return None
         most = min(steps // _STEPS_PER_PATH, _MOST_PATHS)
-        by_answer = regions_by_answer(
-            test.by_bounds, partial(regions.span, batch), regions.some_counts(batch), most
-        )
+        span, examples = partial(regions.span, batch), regions.some_counts(batch)
+        try:
+            with optional_part(_SECONDS_TO_TRACE):
+                by_answer = regions_by_answer(test.by_bounds, span, examples, most)
+        except LimitError:  # perhaps on a path that no counts take
+            return None
         answer = len(by_answer[True]) <= len(by_answer[False])
         if regions.steps_within(batch, by_answer[answer]) > steps:
             return None
