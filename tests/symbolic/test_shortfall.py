@@ -40,3 +40,15 @@ def test_a_keep_within_a_roll(text):
 
 def test_a_pool_smaller_than_the_keep_needs_no_case():
     assert not parse("nd20kh4").variance().has(Piecewise)
+
+
+@pytest.mark.parametrize(
+    "roll",
+    [
+        (n @ d(6)).keep_highest(3).assuming(n <= 3),
+        (n @ d(6)).keep_highest(2 * n),
+        (n @ d(6)).keep_lowest(m).assuming(m > n),
+    ],
+)
+def test_a_keep_of_every_die_is_their_sum(roll):
+    assert (roll.mean(), roll.variance()) == (7 * n / 2, 35 * n / 12)

@@ -123,7 +123,9 @@ def _mean_of_pool(context: FormulaContext, pool: KeptSum) -> Expr:
         )
 
     first, *later = pool.cuts
-    if shortfall.applies(pool) and keeps.has_index_for_faces(pool.groups[0].member, pool.worth):
+    if shortfall.applies(context, pool) and keeps.has_index_for_faces(
+        pool.groups[0].member, pool.worth
+    ):
         return shortfall.mean(context, pool, partial(moment, order=1))
     if not later and first.keep:
         return _mean_of_keep(context, pool)

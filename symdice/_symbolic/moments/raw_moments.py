@@ -102,7 +102,7 @@ def variance(context: FormulaContext, node: Core) -> Expr:
     """From the raw moments. But a keep from n dice has a form of its own, also within a sum."""
     terms = node.terms if isinstance(node, core.Sum) else (node,)
     pools = (as_kept_sum(term) for term in terms if isinstance(term, core.Pool))
-    if keep := next((pool for pool in pools if pool and shortfall.applies(pool)), None):
+    if keep := next((x for x in pools if x and shortfall.applies(context, x)), None):
         if terms[1:]:
             return Add(*(variance(context, term) for term in terms))
         with suppress(UnsupportedError):

@@ -22,18 +22,24 @@ from symdice._rules.core.functions import IDENTITY
 from symdice._rules.core.keeps import KeptSum
 from symdice._symbolic.context import FormulaContext, Query
 from symdice._symbolic.pmf.keeps import Face, LikeDice
+from symdice._symbolic.simplify.refine import holds
 from symdice._symbolic.simplify.size import smallest
 
 _FEW, _FEW_FOR_EACH_FACE = 2, 3
 """The most terms that are written out, in a sum over the faces and where those are listed."""
 
 
-def applies(pool: KeptSum) -> bool:
-    """Whether this is the total of one keep, from a symbolic number of one die with no symbols."""
+def applies(context: FormulaContext, pool: KeptSum) -> bool:
+    """Whether this totals a fixed number of dice, kept from a symbolic number that may be more.
+
+    The dice have to be alike, with no symbols.
+    """
     (group, *others), (cut, *later) = pool.groups, pool.cuts
-    is_one_keep = cut.keep and not (others or later or group.separate) and pool.worth == IDENTITY
-    has_symbolic_size = isinstance(group.count, core.Constant) and bool(group.count.symbols)
-    return is_one_keep and has_symbolic_size and not group.member.symbols
+    if others or later or group.separate or group.member.symbols or pool.worth != IDENTITY:
+        return False
+    if not (cut.keep and not cut.symbols and isinstance(group.count, core.Constant)):
+        return False
+    return bool(group.count.symbols) and not holds(group.count.value <= cut.amount, context.valid)
 
 
 def mean(context: FormulaContext, pool: KeptSum, mean_of: Query) -> Expr:
@@ -78,7 +84,7 @@ def _moment(context: FormulaContext, pool: KeptSum, order: int, mean_of: Query) 
             loss *= expand(loss + 2 * sign * (m * best - total))
         ways = binomial(n, i) * face.beyond**i * (face.short + face.weight) ** (n - i)
         losses = Sum(ways * loss, (i, 0, m - 1))
-        is_short = m.is_Integer and m <= (_FEW_FOR_EACH_FACE if face.value.is_Integer else _FEW)
+        is_short = m <= (_FEW_FOR_EACH_FACE if face.value.is_Integer else _FEW)
         return unrolled(losses) if is_short else losses
 
     return dice.each_face(context, sign > 0, at)
