@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sympy import Expr, Integer, S, Symbol
 
-from symdice._algebra.expressions.sums import is_lambert_like, sums_that_grow
+from symdice._algebra.expressions.sums import is_worth_guessing
 from symdice._api.callbacks.sequence_values import SequenceValues
 from symdice._api.closed_forms import ClosedForm, conjectured
 from symdice._api.construction.handles import rule_of
@@ -36,7 +36,7 @@ def shorter_conjecture(
     roll: Distribution, ask: Question, size: Symbol, derived: Expr
 ) -> ClosedForm | None:
     """A conjecture that is shorter than the derived formula, if that has a sum which grows."""
-    if (sums := sums_that_grow(derived, size)) and not any(map(is_lambert_like, sums)):
+    if is_worth_guessing(derived, size):
         with suppress_unless_late(UnsupportedError, LimitError):
             found = conjecture(roll, ask, size)
             if found.formula is not None and formula_size(found.formula) < formula_size(derived):

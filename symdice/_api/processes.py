@@ -42,11 +42,16 @@ def choose(options: Mapping[Any, Any], *, opponent: bool = False) -> Options:
     """
     if type(options) is dict and options and drafts.is_drafting():
         for label, roll in options.items():
-            if type(label) is not str or not (isinstance(roll, DraftHandle) or are_plain((roll,))):
+            if type(label) is not str or not _needs_no_reading(roll):
                 break
         else:  # so there is nothing to read
             return Options(tuple(options.items()), opponent is not False and is_opponents(opponent))
     return _read_options(options, opponent)
+
+
+def _needs_no_reading(roll: Any) -> bool:
+    """Whether a step's table takes this as it is: a drafted roll, or a plain state."""
+    return isinstance(roll, DraftHandle) or are_plain((roll,))
 
 
 @request
@@ -58,7 +63,7 @@ def _read_options(options: Any, opponent: Any) -> Options:
         )
     is_drafting, pairs = drafts.is_drafting(), []
     for label, roll in options.items():
-        if not (is_drafting and (isinstance(roll, DraftHandle) or are_plain((roll,)))):
+        if not (is_drafting and _needs_no_reading(roll)):
             roll = rule_or_outcome(roll, "what follows a label in choose")
         pairs.append((label, roll))
     if {*map(type, options)} != {str}:

@@ -252,6 +252,12 @@ def is_lambert_like(total: Sum) -> bool:
     return has_choices and any(x.exp.has(j) for divisor in divisors for x in divisor.atoms(Pow))
 
 
+def is_worth_guessing(expr: Basic, size: Symbol) -> bool:
+    """Whether it has sums that grow with the symbol, all of which may have closed forms."""
+    sums = sums_that_grow(expr, size)
+    return bool(sums) and not any(map(is_lambert_like, sums))
+
+
 def with_named_indices(expr: Expr, taken: Iterable[Symbol] = ()) -> Expr:
     """The formula as it is shown to users, with letters for its indices, outermost first.
 

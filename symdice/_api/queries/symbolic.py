@@ -11,13 +11,7 @@ from typing import Any
 
 from sympy import Eq, Expr, Mod, Not, Piecewise, S, Symbol, binomial, ceiling, floor
 
-from symdice._algebra.expressions.sums import (
-    Sum,
-    is_lambert_like,
-    sum_depth,
-    sums_that_grow,
-    with_named_indices,
-)
+from symdice._algebra.expressions.sums import Sum, is_worth_guessing, sum_depth, with_named_indices
 from symdice._algebra.inequalities.regions import Region, is_polynomial
 from symdice._algebra.polynomials.expansion import expanded_size, multiplied_out
 from symdice._limits.deadline import OutOfTime, optional_part, suppress_unless_late
@@ -132,9 +126,7 @@ def _case_by_case(finish: Finish, expr: Expr, valid: Region) -> Expr:
 def _guessed(expr: Expr, valid: Region) -> Expr:
     """The formula in a closed form that is guessed and proved, if its sums grow with one symbol."""
     sizes = [symbol for symbol in expr.free_symbols if not isinstance(symbol, Chance)]
-    if len(sizes) != 1 or not sizes[0].is_integer:
-        return expr
-    if not (sums := sums_that_grow(expr, sizes[0])) or any(map(is_lambert_like, sums)):
+    if len(sizes) != 1 or not sizes[0].is_integer or not is_worth_guessing(expr, sizes[0]):
         return expr
     if sum_depth(expr) > _DEEPEST_TO_GUESS or expr.count_ops() > _LONGEST_TO_GUESS:
         return expr

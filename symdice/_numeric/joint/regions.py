@@ -13,7 +13,6 @@ Three dice, each with one face for either count and one for neither, that show b
 Fraction(4, 9)
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from math import comb, prod
@@ -42,19 +41,11 @@ def as_batch(node: Core, width: int) -> Batch | None:
     match node:
         case core.Pool([core.Throw([core.Cards(core.Constant(size), cards)], [])], Summed(worth)):
             check_deal_sizes(cards, Interval(size, size))
-            return _merged(Batch(FIRST, cards, size, dealt=True), worth)
+            return Batch(FIRST, cards, size, dealt=True).relabelled(worth)
         case core.Repeat(core.Constant(size), core.Map() as die):
             ((faces, walks),) = joint_counts(die, width).parts
             return None if walks else Batch(FIRST, tuple(faces.weights.items()), size)
     return None
-
-
-def _merged(batch: Batch, change: Any) -> Batch:
-    """The batch with each face changed, and those that then are equal as one."""
-    weights: Counter[Any] = Counter()
-    for face, weight in batch.faces:
-        weights[change(face)] += weight
-    return batch.resized(tuple(weights.items()), batch.size)
 
 
 def _faces(batch: Batch) -> list[Any]:
@@ -110,7 +101,7 @@ def chance_within(batch: Batch, regions: Sequence[Region]) -> Fraction:
 
 def _in_forms(batch: Batch, region: Region) -> Batch:
     """The batch whose faces are what each adds to the forms."""
-    return _merged(batch, lambda counts: tuple([dot(form, counts) for form, _, _ in region]))
+    return batch.relabelled(lambda counts: tuple([dot(form, counts) for form, _, _ in region]))
 
 
 def _weight_within(batch: Batch, region: Region) -> int:

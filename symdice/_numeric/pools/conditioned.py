@@ -99,6 +99,13 @@ class Batch(NamedTuple):
     def resized(self, faces: Faces, size: int) -> "Batch":
         return Batch(self.origin, faces, size, self.dealt)
 
+    def relabelled(self, change: Callable[[Any], Outcome]) -> "Batch":
+        """The batch with each face changed, and those that then are equal as one."""
+        weights: dict[Outcome, Any] = defaultdict(int)
+        for face, weight in self.faces:
+            weights[change(face)] += weight
+        return self.resized(tuple(weights.items()), self.size)
+
     def splits(
         self, chosen: Collection[Outcome], least: int = 0, most: int | None = None
     ) -> Iterator[tuple["Batch", "Batch", int]]:

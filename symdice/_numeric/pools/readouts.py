@@ -1,6 +1,5 @@
 """What is read from a mixture of conditioned pools: a sum, the dice, a pattern or a fold."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, reduce
 from math import comb
@@ -17,7 +16,6 @@ from symdice._numeric.pools.multiset_evaluation import Undealt, Unread, every_ha
 from symdice._numeric.refusals import without_symbols
 from symdice._rules.core import constructs as core
 from symdice._rules.core.functions import IDENTITY, Listing, Summed
-from symdice._rules.outcomes import Outcome
 from symdice._rules.syntax.nodes import Cut, Hands, Pattern, RankWeights
 from symdice._rules.syntax.recorded import StepTable
 
@@ -59,18 +57,11 @@ def summed_by_rank(mixture: Mixture, cuts: Sequence[Cut], worth: Any, zero: Any)
     if not cuts and worth != IDENTITY:  # the faces need have no order, and equal worths are one
         scored_as = worth
         mixture, worth = (
-            mixture.map(lambda pool: tuple(_scored(x, scored_as) for x in pool)),
+            mixture.map(lambda pool: tuple(x.relabelled(scored_as) for x in pool)),
             IDENTITY,
         )
     sums = weighted_ranks.measure_of(mixture, None, cuts, int if worth == IDENTITY else worth)
     return packing.unpacked(sums) if packing else sums
-
-
-def _scored(batch: Batch, worth: Callable[[Any], int]) -> Batch:
-    weights: dict[Outcome, Any] = defaultdict(int)
-    for face, weight in batch.faces:
-        weights[worth(face)] += weight
-    return batch.resized(tuple(weights.items()), batch.size)
 
 
 def summed(mixture: Mixture, worth: Callable[[Origin, Any], Any], zero: Any) -> Measure[Any]:

@@ -60,8 +60,9 @@ def _fill(found: Answer, question: Question, program: Program) -> None:
 
 def _fill_odds(found: Answer, question: Question, program: Program, values: dict[str, Any]) -> None:
     rolls = tuple((name, roll.subs(values)) for name, roll in program.rolls)
-    view = question["ask"], _outcome(question["low"], "From"), _outcome(question["high"], "To")
-    table = views.side_by_side(rolls, *view)
+    low, high = _outcome(question["low"], "From"), _outcome(question["high"], "To")
+    exactly = views.side_by_side(rolls, low, high)
+    table = views.as_asked(exactly, rolls, question["ask"], low, high)
     swept = None
     if views.are_events(table):
         swept = views.matchup(tuple(program.rolls), found["sliders"])
@@ -77,7 +78,6 @@ def _fill_odds(found: Answer, question: Question, program: Program, values: dict
         odds["title"] += f": chance of {odds['columns'][0]} each outcome"
     odds["title"] += _where(values)
     if len(rolls) > 1 and question["ask"] != "pmf":  # only this table has the tails and means
-        exactly = views.side_by_side(rolls, "pmf", *view[1:])
         odds["facts"] = views.odds(exactly)["facts"]
     if swept:
         is_grid = len(rolls) == 1 and len(swept.columns) > 2

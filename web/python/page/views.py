@@ -21,10 +21,16 @@ _ACROSS = 10
 _OPTIONS_OF_TABLE = {"low", "high", "ask", "labels", "title"}
 
 
-def side_by_side(rolls: Named, ask: Ask, low: int | None, high: int | None) -> Table:
-    """The table of rolls that have no symbols. Events have just their chances."""
+def side_by_side(rolls: Named, low: int | None, high: int | None) -> Table:
+    """The chance of each outcome of rolls that have no symbols. Events have just their chances."""
     names, each = zip(*rolls, strict=True)
-    if are_events(table := symdice.table(*each, labels=names, low=low, high=high)):
+    return symdice.table(*each, labels=names, low=low, high=high)
+
+
+def as_asked(table: Table, rolls: Named, ask: Ask, low: int | None, high: int | None) -> Table:
+    """The table to show, given that of the rolls `side_by_side`."""
+    names, each = zip(*rolls, strict=True)
+    if are_events(table):
         return table
     if not has_order(table):
         ask = "pmf"

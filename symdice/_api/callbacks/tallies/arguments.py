@@ -92,9 +92,9 @@ def _bound(
         if code.co_varnames[: code.co_argcount] == names:
             return function
     places = [names.index(name) for name in by_position]
-    keywords = [(name, names.index(name)) for name in named if name not in by_position]
     if takes_any_name and not places:
         return lambda *counts: function(**dict(zip(names, counts, strict=True)))
+    keywords = [(name, names.index(name)) for name in named if name not in by_position]
     return lambda *counts: function(
         *[counts[i] for i in places], **{name: counts[i] for name, i in keywords}
     )
